@@ -1,0 +1,1 @@
+"""Layer 2: Spark transformations, DataFrame in and DataFrame out."""
