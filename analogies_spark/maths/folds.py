@@ -1,0 +1,48 @@
+"""Word sets' contexts, summed by fold. Folds hold different documents, so their noise is independent."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.sparse import csr_array
+
+FOLDS = 32
+MIN_FOLDS = 3  # A product across folds needs two, and the jackknife removes one.
+
+
+@dataclass(frozen=True)
+class FoldSums:
+    """For each set W and fold k: x = Σ_c N_k(W, c) φ(c) and n = Σ_c N_k(W, c)."""
+
+    x: NDArray[np.float32]  # sets × folds × features
+    n: NDArray[np.float64]  # sets × folds
+
+    def __len__(self) -> int:
+        return len(self.n)
+
+    def __getitem__(self, sets: ArrayLike | slice) -> "FoldSums":
+        index = sets if isinstance(sets, slice) else np.atleast_1d(sets)
+        return FoldSums(self.x[index], self.n[index])
+
+
+def context_features(centred: NDArray[np.floating], p_context: NDArray[np.floating]) -> NDArray[np.float32]:
+    """φ: a unit vector for each context, from its centred embedding."""
+    lengths = np.linalg.norm(centred, axis=1, keepdims=True)
+    return (centred / np.where(lengths > 0, lengths, 1)).astype(np.float32)
+
+
+def fold_sums(counts: csr_array, phi: NDArray[np.float32]) -> FoldSums:
+    """Project counts that hold N_k(W, c) in row W × FOLDS + k, with a column for each row of φ."""
+    sets = counts.shape[0] // FOLDS
+    x = (counts.astype(np.float32) @ phi).reshape(sets, FOLDS, phi.shape[1])
+    n = counts.sum(axis=1, dtype=np.float64).reshape(sets, FOLDS)
+    return FoldSums(x.astype(np.float32, copy=False), n)
+
+
+def has_enough_folds(n: NDArray[np.float64]) -> NDArray[np.bool_]:
+    return np.count_nonzero(n, axis=-1) >= MIN_FOLDS
+
+
+def effective_folds(n: NDArray[np.float64]) -> NDArray[np.float64]:
+    """How many equal folds these unequal ones are worth."""
+    return n.sum(axis=-1) ** 2 / (n**2).sum(axis=-1)

@@ -1,0 +1,35 @@
+"""R, the unit of every estimate: the median distance D between unrelated word sets."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from analogies_spark.maths.folds import FoldSums, has_enough_folds
+
+REFERENCE_SETS = 256
+MIN_REFERENCE_SETS = 8
+
+
+def reference_sets(word_counts: NDArray[np.integer]) -> NDArray[np.int64]:
+    """Up to 256 pairs of word ids, no two sharing a word, chosen from the vocabulary alone."""
+    by_frequency = np.argsort(-word_counts.astype(np.int64), kind="stable")
+    function_words = np.searchsorted(np.cumsum(word_counts[by_frequency]), word_counts.sum() / 2)
+    words = by_frequency[function_words:][: 2 * REFERENCE_SETS]
+    pairs = len(words) // 2
+    return np.sort(np.column_stack([words[:pairs], words[pairs : 2 * pairs]]), axis=1)
+
+
+def unrelated_scale(sums: FoldSums) -> float:
+    """R from the folds of the reference sets, or NaN if the corpus is too small to tell."""
+    sums = sums[has_enough_folds(sums.n)]
+    if len(sums) < MIN_REFERENCE_SETS:
+        return float("nan")
+    products = _across_folds(sums.x.astype(np.float64)) / _across_folds(sums.n[:, :, None])
+    i, j = np.triu_indices(len(sums), 1)
+    scale = float(np.median(products[i, i] + products[j, j] - 2 * products[i, j]))
+    return scale if scale > 0 else float("nan")
+
+
+def _across_folds(x: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Σ x_k·y_l over k ≠ l, for every two sets x and y."""
+    totals, side_by_side = x.sum(axis=1), x.reshape(len(x), -1)
+    return totals @ totals.T - side_by_side @ side_by_side.T
