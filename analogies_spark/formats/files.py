@@ -1,0 +1,67 @@
+"""Paths and URIs as users type them."""
+
+import io
+import os
+import re
+from pathlib import Path
+from urllib.parse import unquote
+
+import pyarrow as pa
+from pyarrow import fs
+
+from analogies_spark.errors import AnalogiesError
+
+_URI = re.compile(r"(?P<scheme>[A-Za-z][A-Za-z0-9+.-]+)://(?P<path>.*)", re.DOTALL)
+_FILE_URI = re.compile(r"file:(?://(?:localhost)?)?(?P<path>/.*)", re.DOTALL)
+_S3_SETTINGS = {
+    "endpoint_override": "AWS_ENDPOINT_URL",
+    "access_key": "AWS_ACCESS_KEY_ID",
+    "secret_key": "AWS_SECRET_ACCESS_KEY",
+    "session_token": "AWS_SESSION_TOKEN",
+    "region": "AWS_REGION",
+}
+
+
+def filesystem(path: str | os.PathLike[str]) -> tuple[fs.FileSystem, str]:
+    """The file system that holds `path`, and the path within it. Both can be sent to executors."""
+    text = os.fspath(path)
+    if local := _FILE_URI.fullmatch(text):
+        return fs.LocalFileSystem(), unquote(local["path"])
+    uri = _URI.fullmatch(text)
+    if uri is None:
+        return fs.LocalFileSystem(), str(Path(os.path.expanduser(text)).absolute())  # noqa: PTH111
+    try:
+        if uri["scheme"] in ("s3", "s3a"):
+            return _s3(), uri["path"].rstrip("/")
+        return fs.FileSystem.from_uri(text)
+    except (pa.ArrowException, OSError, ValueError) as error:
+        raise AnalogiesError(
+            f"{text}: cannot be reached ({reason(error)}); give a local path or a URI such as s3://bucket/key."
+        ) from error
+
+
+def _s3() -> fs.FileSystem:
+    # Settings that are spelled out travel with the pickle, and spare a look-up of the region.
+    settings = {name: os.environ[key] for name, key in _S3_SETTINGS.items() if os.environ.get(key)}
+    return fs.S3FileSystem(**settings)
+
+
+def read_text(path: str | os.PathLike[str]) -> str:
+    """A small UTF-8 file, with no BOM and with every line ending in a line feed."""
+    system, inner = filesystem(path)
+    try:
+        with system.open_input_stream(inner, compression=None) as stream:
+            data = stream.read()
+        return io.TextIOWrapper(io.BytesIO(data), encoding="utf-8-sig").read()
+    except FileNotFoundError as error:
+        raise AnalogiesError(f"{path}: no such file; check the path.") from error
+    except OSError as error:
+        raise AnalogiesError(f"{path}: cannot be read ({reason(error)}); name a readable file.") from error
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise AnalogiesError(f"{path}, line {line}: not UTF-8 text; save the file as UTF-8.") from error
+
+
+def reason(error: BaseException) -> str:
+    """A library's message, short enough to sit inside one line of ours."""
+    return " ".join(str(error).split())[:200].rstrip(".") or type(error).__name__
