@@ -1,0 +1,95 @@
+"""Lists of words that a user supplies: sets to count, and a fixed vocabulary."""
+
+import re
+from collections.abc import Iterator
+from itertools import chain, islice
+
+from analogies_spark import limits
+from analogies_spark.errors import AnalogiesError
+from analogies_spark.formats.entries import fold, normalise
+from analogies_spark.formats.export import TEXT_MARK
+from analogies_spark.formats.files import read_text
+from analogies_spark.formats.rows import TITLE_ROWS, Row, fault, find_delimiter, heading, split_rows
+from analogies_spark.formats.tokenizer import TokenRule
+
+_SET_HEADING = re.compile(r"(w|word)\d")
+
+
+def read_word_sets(path: str, rule: TokenRule) -> list[tuple[str, ...]]:
+    """The distinct sets in a file with one on each line. Each is sorted, and may repeat a word."""
+    text = read_text(path)
+    sizes = range(2, limits.MAX_SET_SIZE + 1)
+    delimiter = find_delimiter(path, text, sizes)
+    rows = split_rows(path, text, delimiter)
+    top = list(islice(rows, TITLE_ROWS))
+    for index, row in enumerate(top):
+        if delimiter and all(_SET_HEADING.fullmatch(heading(cell)) for cell in row.cells if cell):
+            top = top[index + 1 :]
+            break
+    sets = []
+    for row in chain(top, rows):
+        entries = tuple(filter(None, row.cells))
+        if len(entries) not in sizes:
+            remedy = f"write 2 to {limits.MAX_SET_SIZE} words on each line"
+            raise fault(path, row, f"a set of size {len(entries)}", remedy)
+        sets.append(entries)
+        if len(sets) > limits.MAX_SETS:
+            raise AnalogiesError(f"{path}: more than {limits.MAX_SETS:,} word sets; list fewer.")
+    if not sets:
+        raise AnalogiesError(f"{path}: holds no word sets; write one on each line, as in 'man royal'.")
+    word = normalise(chain.from_iterable(sets), rule)
+    return list(dict.fromkeys(tuple(sorted(map(word.__getitem__, entries))) for entries in sets))
+
+
+def read_vocabulary(path: str, rule: TokenRule) -> list[str]:
+    """The distinct words of a vocabulary file, in its order. Counts beside them are ignored."""
+    entries = list(islice(_vocabulary_entries(path, rule), limits.MAX_VOCABULARY + 1))
+    if len(entries) > limits.MAX_VOCABULARY:
+        raise AnalogiesError(f"{path}: more than {limits.MAX_VOCABULARY:,} words; keep the most frequent.")
+    if not entries:
+        raise AnalogiesError(f"{path}: holds no words; write one on each line.")
+    return list(dict.fromkeys(fold(entry, rule) for entry in entries))
+
+
+def _vocabulary_entries(path: str, rule: TokenRule) -> Iterator[str]:
+    text = read_text(path)
+    # Punctuation can be a word, so a delimiter counts only under a header or in a file named as CSV.
+    delimiter = find_delimiter(path, text, range(2, 3))
+    named_csv = path.lower().endswith(".csv")
+    if delimiter or named_csv:
+        rows = split_rows(path, text, delimiter or ",")
+        top = list(islice(rows, TITLE_ROWS if named_csv else 1))
+        for index, row in enumerate(top):
+            names = [heading(cell) for cell in row.cells]
+            if (
+                "word" in names
+                and (len(names) > 1 or (named_csv and index == 0))
+                and not row.cells[-1].isdigit()
+            ):
+                return _column(path, chain(top[index + 1 :], rows), names)
+        if named_csv:
+            return (_word_before_count(path, row, rule) for row in chain(top, rows))
+    lines = (Row(number, line.split()) for number, line in enumerate(text.splitlines(), 1))
+    return (_word_before_count(path, row, rule) for row in lines if row.cells)
+
+
+def _column(path: str, rows: Iterator[Row], names: list[str]) -> Iterator[str]:
+    column, exported = names.index("word"), "wordid" in names
+    for row in rows:
+        if not column < len(row.cells) <= len(names) or not row.cells[column]:
+            raise fault(
+                path, row, "the row does not match the header", "give it a word, and check its quotes"
+            )
+        yield row.cells[column].removeprefix(TEXT_MARK) if exported else row.cells[column]
+
+
+def _word_before_count(path: str, row: Row, rule: TokenRule) -> str:
+    cells = row.cells
+    if len(cells) > 1 and cells[-1].isdigit():
+        cells = cells[:-1]
+    # Only ready tokens can hold a space.
+    if not cells[0] or (len(cells) > 1 and rule.tokenizer != "given"):
+        raise fault(
+            path, row, "not one word", "write a word on each line, with or without its count after it"
+        )
+    return " ".join(cells)
