@@ -1,0 +1,116 @@
+"""From blocks of text to Arrow rows of tokens. This is what runs inside Spark's Python tasks."""
+
+import hashlib
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from analogies_spark.errors import AnalogiesError
+from analogies_spark.formats.corpus.blocks import Block, cut_document
+from analogies_spark.formats.corpus.pieces import read_piece
+from analogies_spark.formats.corpus.streams import BadInput
+from analogies_spark.formats.corpus.tasks import Task
+from analogies_spark.formats.tokenizer import SEPARATOR, TokenRule, take_given
+
+BLOCK_SCHEMA = pa.schema(
+    [
+        ("source", pa.string()),
+        ("document_id", pa.int64()),
+        ("block_id", pa.int32()),
+        ("is_whole", pa.bool_()),
+        ("tokens", pa.string()),
+        ("length", pa.int32()),
+        ("characters", pa.int32()),
+        ("unspaced", pa.int32()),
+        ("dropped", pa.int32()),
+        ("broken", pa.int32()),
+    ]
+)
+_BATCH_CHARACTERS = 1 << 20
+_ROW_OVERHEAD = 32  # so that a batch of very short documents stays small too
+
+
+def read_task(task: Task, rule: TokenRule) -> Iterator[pa.RecordBatch]:
+    """The rows of one task. Ready tokens are taken as they are, whatever the rule."""
+    blocks = (
+        (piece.file.source, block)
+        for piece in task.pieces
+        for block in read_piece(piece, task.options, task.ready_tokens)
+    )
+    return _batches(blocks, rule, task.ready_tokens)
+
+
+def read_column(column: pa.Array, source: str, rule: TokenRule) -> Iterator[pa.RecordBatch]:
+    """The rows of part of a table's column. Its rows have no order, so a document's id is its hash."""
+    is_ready = holds_ready_tokens(column.type, source)
+    texts = _join_ready(column.drop_null(), source) if is_ready else column.drop_null()
+    try:
+        documents = texts.cast(pa.large_binary()).tolist()
+        blocks = (block for data in documents for block in cut_document(_hash(data), data.decode(), is_ready))
+        yield from _batches(((source, block) for block in blocks), rule, is_ready)
+    except UnicodeDecodeError as error:
+        raise AnalogiesError(
+            f"{source}: a row is not valid UTF-8; write the table again from text."
+        ) from error
+    except BadInput as fault:
+        raise AnalogiesError(f"{source}: {fault}.") from fault
+
+
+def holds_ready_tokens(column_type: pa.DataType, source: str) -> bool:
+    """True for arrays of strings and False for strings. Any other type is refused."""
+    is_list = pa.types.is_list(column_type) or pa.types.is_large_list(column_type)
+    item = column_type.value_type if is_list or pa.types.is_dictionary(column_type) else column_type
+    if item not in (pa.string(), pa.large_string(), pa.string_view()):
+        raise AnalogiesError(
+            f"{source}: the text column holds {column_type}, not strings or arrays of strings; "
+            "cast it, or name another with --text-column."
+        )
+    return is_list
+
+
+def _join_ready(column: pa.Array, source: str) -> pa.Array:
+    lists = column.cast(pa.list_(pa.string()))
+    tokens = lists.flatten().fill_null("")
+    if pc.any(pc.match_substring(tokens, SEPARATOR)).as_py():
+        raise AnalogiesError(f"{source}: a ready token holds the control character U+001F; remove it.")
+    offsets = pc.subtract(lists.offsets, lists.offsets[0])
+    return pc.binary_join(pa.ListArray.from_arrays(offsets, tokens), SEPARATOR)
+
+
+def _hash(data: bytes) -> int:
+    return int.from_bytes(hashlib.blake2b(data, digest_size=8).digest(), "little", signed=True)
+
+
+def _batches(
+    blocks: Iterable[tuple[str, Block]], rule: TokenRule, is_ready: bool
+) -> Iterator[pa.RecordBatch]:
+    if rule.tokenizer == "given" and not is_ready:
+        raise AnalogiesError("The corpus holds text, not ready tokens; pass --tokenizer words or whitespace.")
+    for group in _groups(blocks):
+        batch = _rows(group, rule, is_ready)
+        if batch.num_rows:
+            yield batch
+
+
+def _groups(blocks: Iterable[tuple[str, Block]]) -> Iterator[list[tuple[str, Block]]]:
+    group, size = [], 0
+    for entry in blocks:
+        group.append(entry)
+        size += len(entry[1].text) + _ROW_OVERHEAD
+        if size >= _BATCH_CHARACTERS:
+            yield group
+            group, size = [], 0
+    if group:
+        yield group
+
+
+def _rows(group: list[tuple[str, Block]], rule: TokenRule, is_ready: bool) -> pa.RecordBatch:
+    sources, blocks = zip(*group, strict=True)
+    document_ids, block_ids, is_whole, texts, _, broken = zip(*blocks, strict=True)
+    found = take_given(pc.split_pattern(pa.array(texts), SEPARATOR)) if is_ready else rule.tokenize(texts)
+    columns = [sources, document_ids, block_ids, is_whole, *found, broken]
+    batch = pa.record_batch(columns, schema=BLOCK_SCHEMA)
+    has_news = found.length + found.dropped + np.array(broken) > 0
+    return batch if has_news.all() else batch.filter(has_news)
