@@ -27,6 +27,9 @@ _UNSPACED_SYLLABLE_NAMES = ("CJK", "HIRAGANA")
 _PHRASE_SYLLABLES = 7
 _LETTERS_PER_SYLLABLE = 3
 
+_ASCII = bytes(range(0x80))
+_BYTES_PER_WIDE_BYTE = 32
+
 Integers = NDArray[np.int64]
 
 
@@ -63,11 +66,7 @@ class TokenRule:
         """The tokens of each text, with no Python object made for any token."""
         if self.tokenizer == "given":
             return take_given(pa.ListArray.from_arrays(range(len(texts) + 1), pa.array(texts, pa.string())))
-        return _cut([self._normalise(text) for text in texts], self.tokenizer)
-
-    def _normalise(self, text: str) -> bytes:
-        cased = text if self.keep_case else text.lower()
-        return unicodedata.normalize("NFC", cased).encode("utf-8", "surrogatepass")
+        return _cut([_normalise(text, self.keep_case) for text in texts], self.tokenizer)
 
 
 def take_given(lists: pa.ListArray) -> Tokenized:
@@ -88,6 +87,29 @@ def take_given(lists: pa.ListArray) -> Tokenized:
         unspaced=np.zeros_like(length),
         dropped=_sums(too_long, bounds),
     )
+
+
+def _normalise(text: str, keep_case: bool) -> bytes:
+    """The text in lower case and NFC, as UTF-8."""
+    data = text.encode("utf-8", "surrogatepass")
+    if len(data) == len(text):
+        return data if keep_case else data.lower()
+    # One accent makes str.lower ten times slower, so nearly-ASCII text has its few capitals replaced.
+    if not keep_case and _BYTES_PER_WIDE_BYTE * (len(data) - len(text)) < len(data):
+        wide = data.translate(None, _ASCII).decode("utf-8", "surrogatepass")
+        if _ignores_neighbours(wide):
+            for capital in set(wide) - set(wide.lower()):
+                data = data.replace(capital.encode(), capital.lower().encode())
+            return data.lower()
+    cased = text if keep_case else text.lower()
+    return unicodedata.normalize("NFC", cased).encode("utf-8", "surrogatepass")
+
+
+def _ignores_neighbours(wide: str) -> bool:
+    """Whether these characters lowercase to NFC whatever ASCII stands between them."""
+    lower = wide.lower()
+    has_marks = any(map(unicodedata.combining, set(lower)))
+    return "Σ" not in wide and not has_marks and unicodedata.is_normalized("NFC", lower)
 
 
 def _cut(texts: list[bytes], tokenizer: str) -> Tokenized:
@@ -140,7 +162,7 @@ def _join(
     keep[last_ends] = False
     marked = octets * in_token + ~in_token * np.uint8(ord(SEPARATOR))
     offsets = _running_total(sizes).astype(np.int32)
-    return pa.StringArray.from_buffers(len(sizes), pa.py_buffer(offsets), pa.py_buffer(marked.compress(keep)))
+    return pa.StringArray.from_buffers(len(sizes), pa.py_buffer(offsets), pa.py_buffer(marked[keep]))
 
 
 def _phrases(positions: Integers, kinds: NDArray[np.uint8], starts: Integers, ends: Integers) -> Integers:

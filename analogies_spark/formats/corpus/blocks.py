@@ -64,7 +64,7 @@ class Cutter:
 
 def cut_document(document_id: int, text: str, is_ready: bool = False) -> Iterator[Block]:
     """The blocks of a document that is already in memory."""
-    if len(text) <= BLOCK_BYTES // 4:
+    if len(text) <= BLOCK_BYTES // 4:  # no character takes over four bytes
         yield Block(document_id, 0, True, text, is_ready)
         return
     try:

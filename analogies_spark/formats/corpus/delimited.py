@@ -54,6 +54,8 @@ def read_delimited(
     if header is None:
         return
     rows = csv.reader(lines, delimiter=header.delimiter, skipinitialspace=True, strict=True)
+    # Many programs write TSV, or a single column, with no quoting. A quote is then only a character.
+    may_be_unquoted = header.delimiter == "\t" or header.width == 1
     while True:
         lines.taken.clear()
         try:
@@ -63,9 +65,9 @@ def read_delimited(
         except csv.Error:
             row = None
         offset, first_line = lines.taken[0]
-        if header.delimiter == "\t" and (row is None or len(row) != header.width):
-            # Many programs write TSV with no quoting, and then a quote is only a character.
-            literal = first_line.decode(errors="surrogateescape").rstrip("\r\n").split("\t")
+        if may_be_unquoted and (row is None or len(row) != header.width):
+            line = first_line.decode(errors="surrogateescape").rstrip("\r\n")
+            literal = line.split("\t") if header.width > 1 else [line]
             if row is None or len(literal) == header.width:
                 row = literal
                 lines.keep_only_first()
@@ -81,12 +83,12 @@ def read_delimited(
 def _text(row: list[str] | None, header: _Header, offset: int) -> str:
     if row is None:
         raise BadInput(offset, "a quote is left open or stands inside a quoted field; close or double it")
-    if len(row) == header.width or not "".join(row).strip():
-        return row[header.column] if len(row) == header.width else ""
-    if len(row) <= header.column or "".join(row[header.width :]).strip():
+    # Spreadsheets add and drop empty cells at the end of a row, so only a filled one is out of place.
+    surplus = row[header.width :] if header.column < len(row) else row
+    if "".join(surplus).strip():
         counts = f"{len(row)} fields where the header has {header.width}"
         raise BadInput(offset, f"{counts}; quote text that holds {header.delimiter!r} or a line end")
-    return row[header.column]
+    return row[header.column] if header.column < len(row) else ""
 
 
 def _find_header(lines: _Lines, delimiters: str, options: CorpusOptions) -> _Header | None:

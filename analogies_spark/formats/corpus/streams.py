@@ -126,23 +126,26 @@ def decode(data: bytes | bytearray, offset: int) -> str:
         raise Undecodable(offset + error.start) from error
 
 
-def whole_lines(chunks: Iterable[bytes], offset: int) -> Iterator[tuple[int, bytes]]:
+def whole_lines(chunks: Iterable[bytes], start: int) -> Iterator[tuple[int, bytes]]:
     """Each line with its offset and its line end, for the formats that must hold a record whole."""
+    for offset, run in runs_of_lines(chunks, start):
+        for line in run.splitlines(keepends=True):
+            yield offset, line
+            offset += len(line)
+
+
+def runs_of_lines(chunks: Iterable[bytes], offset: int) -> Iterator[tuple[int, bytes]]:
+    """The same bytes with their offsets, regrouped so that no line is cut."""
     pending = bytearray()
     for chunk in chunks:
         # A last CR waits, for it may be half of a CRLF.
-        end = max(chunk.rfind(b"\n"), chunk.rfind(b"\r", 0, -1)) + 1
-        if end:
-            lines = b"".join([pending, chunk[:end]]).splitlines(keepends=True)
+        if end := chunk.rfind(b"\n") + 1 or chunk.rfind(b"\r", 0, -1) + 1:
+            yield offset, b"".join([pending, memoryview(chunk)[:end]])
+            offset += len(pending) + end
             pending.clear()
-            for line in lines:
-                yield offset, line
-                offset += len(line)
         pending += chunk[end:]
         check_record_size(len(pending), offset)
-    for line in bytes(pending).splitlines(keepends=True):
-        yield offset, line
-        offset += len(line)
+    yield offset, bytes(pending)
 
 
 def check_record_size(size: int, offset: int) -> None:

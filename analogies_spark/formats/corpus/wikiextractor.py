@@ -6,10 +6,11 @@ from collections.abc import Iterable, Iterator
 
 from analogies_spark.formats.corpus.blocks import Block, cut_document, skip_or_raise
 from analogies_spark.formats.corpus.options import CorpusOptions
-from analogies_spark.formats.corpus.streams import BadInput, check_record_size, decode, whole_lines
+from analogies_spark.formats.corpus.streams import BadInput, check_record_size, decode, runs_of_lines
 
 ARTICLE_START = b"<doc "
 _ARTICLE_END = b"</doc>"
+_DOC_TAG_LINE = re.compile(rb"<(?<![^\r\n]<)(?:doc |/doc>)[^\r\n]*")
 
 # Every repeat that could scan far is bounded, so that unclosed markup costs linear time.
 _ENTITY = re.compile(r"&(?:amp;){0,3}(#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|[A-Za-z][A-Za-z0-9]{1,30});")
@@ -62,35 +63,53 @@ def _strip_templates(text: str) -> str:
 
 def read_articles(chunks: Iterable[bytes], start: int, options: CorpusOptions) -> Iterator[Block]:
     """The `<doc>` output. It is not XML, so only the lines that open and close an article are trusted."""
-    lines: list[bytes] = []
-    for offset, line in whole_lines(chunks, start):
-        if line.startswith(ARTICLE_START):
-            if lines:
-                yield _unclosed(lines, start, options)
-            lines, start = [line], offset
-        elif not lines:
-            if line.strip():
-                yield skip_or_raise(
-                    BadInput(offset, "text outside any <doc>; check --format"), offset, options
-                )
-        elif line.startswith(_ARTICLE_END):
-            yield from _article(lines, start, options)
-            lines = []
+    parts: list[bytes] = []
+    for offset, part in _tags_and_text(chunks, start):
+        if part.startswith(ARTICLE_START):
+            if parts:
+                yield _unclosed(parts, start, options)
+            parts, start = [part], offset
+        elif not parts:
+            yield from _stray_lines(part, offset, options)
+        elif part.startswith(_ARTICLE_END):
+            yield from _article([*parts, part], start, options)
+            parts = []
         else:
-            lines.append(line)
-            check_record_size(offset - start, start)
-    if lines:
-        yield _unclosed(lines, start, options)
+            parts.append(part)
+            check_record_size(offset + len(part) - start, start)
+    if parts:
+        yield _unclosed(parts, start, options)
 
 
-def _article(lines: list[bytes], start: int, options: CorpusOptions) -> Iterable[Block]:
+def _tags_and_text(chunks: Iterable[bytes], start: int) -> Iterator[tuple[int, bytes]]:
+    for offset, run in runs_of_lines(chunks, start):
+        done = 0
+        for tag in _DOC_TAG_LINE.finditer(run):
+            yield offset + done, run[done : tag.start()]
+            yield offset + tag.start(), tag[0]
+            done = tag.end()
+        yield offset + done, run[done:]
+
+
+def _article(parts: list[bytes], start: int, options: CorpusOptions) -> Iterable[Block]:
     try:
-        text = decode(b"".join(lines[1:]), start + len(lines[0]))
+        text = decode(b"".join(parts[1:-1]), start + len(parts[0]))
     except BadInput as fault:
-        return [skip_or_raise(fault, start, options, len(lines) + 1)]
-    return cut_document(start, strip_markup(text))
+        return [skip_or_raise(fault, start, options, _line_count(parts))]
+    return cut_document(start, strip_markup(text.lstrip("\r\n")))
 
 
-def _unclosed(lines: list[bytes], start: int, options: CorpusOptions) -> Block:
+def _stray_lines(text: bytes, offset: int, options: CorpusOptions) -> Iterator[Block]:
+    for line in text.splitlines(keepends=True):
+        if line.strip():
+            yield skip_or_raise(BadInput(offset, "text outside any <doc>; check --format"), offset, options)
+        offset += len(line)
+
+
+def _unclosed(parts: list[bytes], start: int, options: CorpusOptions) -> Block:
     fault = BadInput(start, "an article has no </doc>, as if the file were cut short; extract it again")
-    return skip_or_raise(fault, start, options, len(lines))
+    return skip_or_raise(fault, start, options, _line_count(parts))
+
+
+def _line_count(parts: list[bytes]) -> int:
+    return len(b"".join(parts).splitlines())

@@ -1,0 +1,96 @@
+import locale
+import random
+import unicodedata
+from itertools import groupby
+
+import pytest
+
+from analogies_spark.errors import AnalogiesError
+from analogies_spark.formats.tokenizer import SEPARATOR, TokenRule
+from analogies_spark.limits import MAX_TOKEN_LENGTH
+
+WORDS, WHITESPACE = TokenRule("words"), TokenRule("whitespace")
+AWKWARD = "aZe9_'-=<. \t\r\n\x00\x1f\x85\xa0\u2009\ufeff\u200d\ud83d"
+AWKWARD += "ÉéßẞİΣσΩ\u212a\u212b²٣\u0301\u0338में\u1100\u1161世𐐀😀"
+
+
+def cut_by_hand(text, rule):
+    def is_kept(character):
+        category = unicodedata.category(character)
+        if rule.tokenizer == "words":
+            return category[0] in "LM" or category == "Nd"
+        return not character.isspace() and character != "\ufeff" and category != "Cs"
+
+    text = unicodedata.normalize("NFC", text if rule.keep_case else text.lower())
+    return ["".join(run) for kept, run in groupby(text, is_kept) if kept]
+
+
+@pytest.mark.parametrize("keep_case", [False, True])
+@pytest.mark.parametrize("tokenizer", ["words", "whitespace"])
+def test_bulk_tokens_match_a_cut_by_character(tokenizer, keep_case):
+    rule, rng = TokenRule(tokenizer, keep_case), random.Random(1)
+    padding = ["", "", "Plain ASCII " * 40, "é" * (MAX_TOKEN_LENGTH - 2)]
+    texts = [rng.choice(padding) + "".join(rng.choices(AWKWARD, k=rng.randrange(9))) for _ in range(1500)]
+    found = rule.tokenize(texts)
+    found.tokens.validate(full=True)
+    for row, text in enumerate(texts):
+        expected = cut_by_hand(text, rule)
+        kept = [token for token in expected if len(token) <= MAX_TOKEN_LENGTH]
+        assert found.tokens[row].as_py() == SEPARATOR.join(kept)
+        assert found.length[row] == len(kept)
+        assert found.characters[row] == sum(map(len, kept))
+        assert found.dropped[row] == len(expected) - len(kept)
+    assert found.dropped.any()
+
+
+def test_words_cuts_at_apostrophes_hyphens_and_underscores():
+    assert WORDS.split("Don’t x-ray a_b 3.5") == ["don", "t", "x", "ray", "a", "b", "3", "5"]
+
+
+def test_whitespace_keeps_words_that_other_tools_reserve():
+    assert WHITESPACE.split("<unk> </s> null NaN") == ["<unk>", "</s>", "null", "nan"]
+
+
+@pytest.mark.parametrize("rule", [WORDS, WHITESPACE])
+def test_unicode_spaces_separate_and_no_token_keeps_a_bom(rule):
+    assert rule.split("\ufeffa\xa0b\u2009c\x1fd") == ["a", "b", "c", "d"]
+
+
+@pytest.mark.parametrize("name", ["C", "tr_TR.UTF-8"])
+def test_lowercase_is_not_case_folding_and_ignores_the_locale(name):
+    before = locale.setlocale(locale.LC_CTYPE)
+    try:
+        locale.setlocale(locale.LC_CTYPE, name)
+    except locale.Error:
+        pytest.skip(f"needs the locale {name}")
+    try:
+        assert WORDS.split("Maße Masse MASSE IN") == ["maße", "masse", "masse", "in"]
+    finally:
+        locale.setlocale(locale.LC_CTYPE, before)
+
+
+def test_case_can_be_kept_and_accents_are_composed():
+    assert TokenRule("words", keep_case=True).split("Cafe\u0301") == ["Caf\xe9"]
+
+
+def test_given_tokens_are_taken_as_they_are():
+    rule = TokenRule("given")
+    assert rule.split_each(["New York!", "e\u0301", "", "x" * 5000]) == [["New York!"], ["e\u0301"], [], []]
+    with pytest.raises(AnalogiesError, match="U\\+001F"):
+        rule.split(f"a{SEPARATOR}b")
+
+
+def test_only_whole_phrases_count_as_unspaced():
+    thai = "ภาษาไทยไม่มีช่องว่างระหว่างคำ"
+    texts = [
+        "今天天氣很好我們出去玩 ok",
+        "今天 天氣 很好",
+        "コンピューター",
+        thai,
+        "Donaudampfschifffahrtskapitän",
+    ]
+    assert WORDS.tokenize(texts).unspaced.tolist() == [11, 0, 0, len(thai), 0]
+
+
+def test_no_texts_give_no_rows():
+    assert WORDS.split_each([]) == TokenRule("given").split_each([]) == []
