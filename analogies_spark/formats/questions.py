@@ -11,12 +11,23 @@ from pyarrow.fs import FileSelector, FileType
 from analogies_spark import limits
 from analogies_spark.errors import AnalogiesError
 from analogies_spark.formats.entries import normalise
-from analogies_spark.formats.files import filesystem, read_text, reason
-from analogies_spark.formats.rows import TITLE_ROWS, Row, fault, find_delimiter, heading, split_rows, stem
+from analogies_spark.formats.files import filesystem, reason
+from analogies_spark.formats.rows import (
+    TITLE_ROWS,
+    Row,
+    check_words,
+    fault,
+    find_delimiter,
+    heading,
+    read_listing,
+    split_rows,
+    stem,
+    too_many,
+)
 from analogies_spark.formats.tokenizer import TokenRule
 
 _SECTION = re.compile(r":(\s|\w|$)")  # ":)" is a word.
-_DECIMAL = re.compile(r"-?\d+[.,]\d+")
+_SCORE = re.compile(r"-?\d+([.,]\d+)?")
 _FOLDER_SUFFIXES = {"", ".txt", ".csv", ".tsv", ".questions"}
 _FOLDER_NOTES = {"readme", "license", "licence"}
 
@@ -31,6 +42,8 @@ _GIVEN_HEADINGS = [
 ]
 _ANSWER_HEADINGS = ["bstar", "d", "b2", "word4", "w4", "wordd", "answer", "answers", "target", "expected"]
 _CATEGORY_HEADINGS = ["category", "section", "relation", "type"]
+_HEADINGS = {*chain(*_GIVEN_HEADINGS), *_ANSWER_HEADINGS, *_CATEGORY_HEADINGS}
+_SURE_HEADING = re.compile(r"[ab]star|word\d")
 
 # Category, a, a*, b and the answers, as the file spells them.
 _Spelled = tuple[str, str, str, str, tuple[str, ...]]
@@ -69,7 +82,7 @@ def read_questions(path: str, rule: TokenRule) -> QuestionSet:
         size, part = _read_file(file, rule)
         count += size
         if count > limits.MAX_QUESTIONS:
-            raise _too_many(path)
+            raise too_many(path, limits.MAX_QUESTIONS, "questions")
         parts.append(part)
     if not count:
         raise AnalogiesError(
@@ -105,7 +118,7 @@ def _holds_questions(file: PurePath) -> bool:
 
 def _read_file(path: str, rule: TokenRule) -> tuple[int, Iterable[_Spelled]]:
     """How many questions a file holds, and the questions. Pairs are combined only when iterated."""
-    text = read_text(path)
+    text = read_listing(path, limits.MAX_QUESTIONS, "questions")
     delimiter = find_delimiter(path, text, range(2, 5))
     rows = split_rows(path, text, delimiter)
     top = list(islice(rows, TITLE_ROWS))
@@ -116,14 +129,20 @@ def _read_file(path: str, rule: TokenRule) -> tuple[int, Iterable[_Spelled]]:
     if delimiter is not None:
         columns, top = _find_columns(path, top)
     questions = list(islice(_questions(path, chain(top, rows), columns, rule), limits.MAX_QUESTIONS + 1))
-    if questions and all(_DECIMAL.fullmatch(b) and not answers for *_, b, answers in questions):
+    if questions and all(_is_rated_pair(question) for question in questions):
         raise AnalogiesError(f"{path}: holds word pairs with scores, not questions; give it to --similarity.")
     return len(questions), questions
+
+
+def _is_rated_pair(question: _Spelled) -> bool:
+    _, a, _, b, answers = question
+    return not answers and bool(_SCORE.fullmatch(b)) and not _SCORE.fullmatch(a)
 
 
 def _pair(path: str, row: Row) -> tuple[str, tuple[str, ...]]:
     if len(row.cells) != 2 or not row.cells[0] or not (answers := _alternatives(row.cells[1])):
         raise fault(path, row, "not a pair like the lines above it", "write a word, a tab and its answers")
+    check_words(path, row, "".join(row.cells))
     return row.cells[0], answers
 
 
@@ -166,6 +185,8 @@ def _named_columns(path: str, row: Row) -> _Columns | None:
             if answer is None and len(list(filter(None, names))) > 3 + (category is not None):
                 raise fault(path, row, "no column is named as the answer", "name it b_star")
             return _Columns(given, answer, category, len(names))
+    if any(_SURE_HEADING.fullmatch(name) for name in names) and sum(name in _HEADINGS for name in names) > 1:
+        raise fault(path, row, "the header lacks one of the three given words", "name them a, a_star and b")
     return None
 
 
@@ -181,6 +202,7 @@ def _questions(path: str, rows: Iterable[Row], columns: _Columns, rule: TokenRul
         if len(cells) > columns.width or not (padded[i] and padded[j] and padded[k]):
             raise _not_a_question(path, row, columns)
         answer = "" if columns.answer is None else padded[columns.answer]
+        check_words(path, row, padded[i] + padded[j] + padded[k] + answer)
         answers: tuple[str, ...] = () if answer in ("", "?") else (answer,)
         # Under the other rules a slash may be part of a word, as in </s>.
         if "/" in answer and rule.tokenizer == "words":
@@ -196,7 +218,3 @@ def _not_a_question(path: str, row: Row, columns: _Columns) -> AnalogiesError:
     )
     remedy = "write a a* b b*, start a comment with '# ', or name the columns a,a_star,b,b_star"
     return fault(path, row, cause, remedy)
-
-
-def _too_many(path: str) -> AnalogiesError:
-    return AnalogiesError(f"{path}: more than {limits.MAX_QUESTIONS:,} questions; evaluate them in parts.")

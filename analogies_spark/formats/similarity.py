@@ -8,8 +8,18 @@ from itertools import chain, islice
 from analogies_spark import limits
 from analogies_spark.errors import AnalogiesError
 from analogies_spark.formats.entries import normalise
-from analogies_spark.formats.files import read_text
-from analogies_spark.formats.rows import TITLE_ROWS, Row, fault, find_delimiter, heading, split_rows, stem
+from analogies_spark.formats.rows import (
+    TITLE_ROWS,
+    Row,
+    check_words,
+    fault,
+    find_delimiter,
+    heading,
+    read_listing,
+    split_rows,
+    stem,
+    too_many,
+)
 from analogies_spark.formats.tokenizer import TokenRule
 
 _NUMBER = re.compile(r"[-+−]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
@@ -26,7 +36,7 @@ class SimilaritySet:
 
 def read_similarity(path: str, rule: TokenRule) -> SimilaritySet:
     """The rated pairs in a file, in order and with repeats."""
-    text = read_text(path)
+    text = read_listing(path, limits.MAX_QUESTIONS, "pairs")
     rows = split_rows(path, text, find_delimiter(path, text, range(3, 4)))
     header, top = _find_header(list(islice(rows, TITLE_ROWS)))
     if not top:
@@ -35,7 +45,7 @@ def read_similarity(path: str, rule: TokenRule) -> SimilaritySet:
     width = len(header or top[0].cells)
     rated = [_rated(path, row, columns, width) for row in islice(chain(top, rows), limits.MAX_QUESTIONS + 1)]
     if len(rated) > limits.MAX_QUESTIONS:
-        raise AnalogiesError(f"{path}: more than {limits.MAX_QUESTIONS:,} pairs; score them in parts.")
+        raise too_many(path, limits.MAX_QUESTIONS, "pairs")
     word = normalise((entry for pair in rated for entry in pair[:2]), rule)
     return SimilaritySet(stem(path), tuple((word[x], word[y], score) for x, y, score in rated))
 
@@ -46,8 +56,13 @@ def _find_header(top: list[Row]) -> tuple[list[str], list[Row]]:
         names = [heading(cell) for cell in row.cells]
         if any(x in names and y in names for x, y in _WORD_HEADINGS):
             return names, top[index + 1 :]
-    if top and len(top[0].cells) >= 3 and not any(map(str.isdigit, "".join(top[0].cells[2:]))):
-        return [heading(cell) for cell in top[0].cells], top[1:]
+    for index, row in enumerate(top):
+        if any(map(_NUMBER.fullmatch, row.cells[2:])):
+            break
+        # Other headings must be numbered, as in "Wort 1", lest a pair with a faulty score be skipped.
+        names = [heading(cell) for cell in row.cells]
+        if len(names) >= 3 and (names[2] in _SCORE_HEADINGS or names[0][-1:] + names[1][-1:] == "12"):
+            return names, top[index + 1 :]
     return [], top
 
 
@@ -70,9 +85,15 @@ def _rated(path: str, row: Row, columns: tuple[int, int, int], width: int) -> tu
     if len(row.cells) > width:
         raise fault(path, row, f"{len(row.cells)} entries where {width} are expected", _REMEDY)
     x, y, score = (row.cells[k] if k < len(row.cells) else "" for k in columns)
+    check_words(path, row, x + y)
     if not (x and y and score):
         raise fault(path, row, "a word or the score is missing", _REMEDY)
     value = float(score.replace(",", ".").replace("−", "-")) if _NUMBER.fullmatch(score) else math.nan
     if not math.isfinite(value):
-        raise fault(path, row, f"the score {score[:40]!r} is not a number", _REMEDY)
+        raise fault(
+            path,
+            row,
+            f"the score {score[:40]!r} is not a number",
+            f"{_REMEDY}, and head the columns word1,word2,score",
+        )
     return x, y, value

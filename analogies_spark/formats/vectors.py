@@ -188,7 +188,7 @@ def _text_records(
 def _split_with_care(place: str, line: bytes, dim: int) -> tuple[bytes, bytes]:
     """Split a line with tabs, padding or spaces in its word, as a few of GloVe's have."""
     entry, *fields = line.rsplit(None, dim)
-    if len(fields) != dim or any(b"." in part and _NUMBER.fullmatch(part) for part in entry.split()[1:]):
+    if len(fields) != dim or any(map(_NUMBER.fullmatch, entry.split()[1:])):
         raise _not_a_vector(place, dim)
     return entry, b" ".join(fields)
 

@@ -8,56 +8,72 @@ from analogies_spark import limits
 from analogies_spark.errors import AnalogiesError
 from analogies_spark.formats.entries import fold, normalise
 from analogies_spark.formats.export import TEXT_MARK
-from analogies_spark.formats.files import read_text
-from analogies_spark.formats.rows import TITLE_ROWS, Row, fault, find_delimiter, heading, split_rows
+from analogies_spark.formats.rows import (
+    TITLE_ROWS,
+    Row,
+    check_words,
+    fault,
+    find_delimiter,
+    heading,
+    read_listing,
+    split_rows,
+    too_many,
+)
 from analogies_spark.formats.tokenizer import TokenRule
 
-_SET_HEADING = re.compile(r"(w|word)\d")
+_SET_HEADING = re.compile(r"word\d")
 
 
 def read_word_sets(path: str, rule: TokenRule) -> list[tuple[str, ...]]:
     """The distinct sets in a file with one on each line. Each is sorted, and may repeat a word."""
-    text = read_text(path)
+    text = read_listing(path, limits.MAX_SETS, "word sets")
     sizes = range(2, limits.MAX_SET_SIZE + 1)
     delimiter = find_delimiter(path, text, sizes)
     rows = split_rows(path, text, delimiter)
-    top = list(islice(rows, TITLE_ROWS))
-    for index, row in enumerate(top):
-        if delimiter and all(_SET_HEADING.fullmatch(heading(cell)) for cell in row.cells if cell):
-            top = top[index + 1 :]
-            break
     sets = []
-    for row in chain(top, rows):
+    for row in _word_columns(rows) if delimiter else rows:
         entries = tuple(filter(None, row.cells))
+        check_words(path, row, "".join(entries))
         if len(entries) not in sizes:
             remedy = f"write 2 to {limits.MAX_SET_SIZE} words on each line"
             raise fault(path, row, f"a set of size {len(entries)}", remedy)
         sets.append(entries)
         if len(sets) > limits.MAX_SETS:
-            raise AnalogiesError(f"{path}: more than {limits.MAX_SETS:,} word sets; list fewer.")
+            raise too_many(path, limits.MAX_SETS, "word sets")
     if not sets:
         raise AnalogiesError(f"{path}: holds no word sets; write one on each line, as in 'man royal'.")
     word = normalise(chain.from_iterable(sets), rule)
     return list(dict.fromkeys(tuple(sorted(map(word.__getitem__, entries))) for entries in sets))
 
 
+def _word_columns(rows: Iterator[Row]) -> Iterator[Row]:
+    """The cells under the headings word1, word2 and so on, or all cells if there is no such header."""
+    top = list(islice(rows, TITLE_ROWS))
+    for index, header in enumerate(top):
+        columns = [k for k, cell in enumerate(header.cells) if _SET_HEADING.fullmatch(heading(cell))]
+        if len(columns) >= 2:
+            below = chain(top[index + 1 :], rows)
+            return (Row(line, [cells[k] for k in columns if k < len(cells)]) for line, cells in below)
+    return chain(top, rows)
+
+
 def read_vocabulary(path: str, rule: TokenRule) -> list[str]:
     """The distinct words of a vocabulary file, in its order. Counts beside them are ignored."""
     entries = list(islice(_vocabulary_entries(path, rule), limits.MAX_VOCABULARY + 1))
     if len(entries) > limits.MAX_VOCABULARY:
-        raise AnalogiesError(f"{path}: more than {limits.MAX_VOCABULARY:,} words; keep the most frequent.")
+        raise too_many(path, limits.MAX_VOCABULARY, "words")
     if not entries:
         raise AnalogiesError(f"{path}: holds no words; write one on each line.")
     return list(dict.fromkeys(fold(entry, rule) for entry in entries))
 
 
 def _vocabulary_entries(path: str, rule: TokenRule) -> Iterator[str]:
-    text = read_text(path)
+    text = read_listing(path, limits.MAX_VOCABULARY, "words")
     # Punctuation can be a word, so a delimiter counts only under a header or in a file named as CSV.
     delimiter = find_delimiter(path, text, range(2, 3))
     named_csv = path.lower().endswith(".csv")
     if delimiter or named_csv:
-        rows = split_rows(path, text, delimiter or ",")
+        rows = split_rows(path, text, delimiter or ",", exact=rule.tokenizer == "given")
         top = list(islice(rows, TITLE_ROWS if named_csv else 1))
         for index, row in enumerate(top):
             names = [heading(cell) for cell in row.cells]
@@ -70,7 +86,8 @@ def _vocabulary_entries(path: str, rule: TokenRule) -> Iterator[str]:
         if named_csv:
             return (_word_before_count(path, row, rule) for row in chain(top, rows))
     lines = (Row(number, line.split()) for number, line in enumerate(text.splitlines(), 1))
-    return (_word_before_count(path, row, rule) for row in lines if row.cells)
+    listed = (row for row in lines if row.cells and (row.line > 1 or row.cells != ["word", "count"]))
+    return (_word_before_count(path, row, rule) for row in listed)
 
 
 def _column(path: str, rows: Iterator[Row], names: list[str]) -> Iterator[str]:
@@ -85,6 +102,7 @@ def _column(path: str, rows: Iterator[Row], names: list[str]) -> Iterator[str]:
 
 def _word_before_count(path: str, row: Row, rule: TokenRule) -> str:
     cells = row.cells
+    check_words(path, row, cells[0])
     if len(cells) > 1 and cells[-1].isdigit():
         cells = cells[:-1]
     # Only ready tokens can hold a space.

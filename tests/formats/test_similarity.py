@@ -1,0 +1,63 @@
+import pytest
+
+from analogies_spark import limits
+from analogies_spark.errors import AnalogiesError
+from analogies_spark.formats.similarity import read_similarity
+from analogies_spark.formats.tokenizer import TokenRule
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(text):
+        (tmp_path / "rated.txt").write_bytes(text.encode())
+        return read_similarity(str(tmp_path / "rated.txt"), TokenRule()).pairs
+
+    return read
+
+
+@pytest.mark.parametrize(("name", "size"), [("wordsim353.tsv", 353), ("simlex999.txt", 999)])
+def test_published_sets(shared, name, size):
+    path = shared / "data" / name
+    found = read_similarity(str(path), TokenRule())
+    lines = [line.lower().split("\t") for line in path.read_text().splitlines()[2:]]
+    assert (found.name, len(found.pairs)) == (path.stem, size)
+    assert list(found.pairs) == [(x, y, float(score)) for x, y, score in lines]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Sun moon 6.5\nup down -1",
+        "\ufeff# Word 1\tWord 2\tHuman (mean)\r\nsun\tmoon\t6.50\r\n\r\nup\tdown\t-1\r\n",
+        "Word 1,Word 2,Human (mean),1,2\nsun,moon,6.5,6,7\nup,down,-1,0,-2\n",
+        "Ratings;;\nWort 1;Wort 2;Wert\nsun;moon;6,5\n;;\nup;down;−1\n",
+        "word1\tword2\tPOS\tSimLex999\tconc(w1)\nsun\tmoon\tN\t6.5\t4.1\nup\tdown\tA\t-1\t2.2\n",
+        "sun\tmoon\tN\t6.5\tNONE\nup\tdown\tA\t-1\tANTONYMS\n",
+        ",similarity,word1,word2\n0,6.5,sun,moon\n1,-1,up,down\n",
+    ],
+)
+def test_ways_to_save_the_same_ratings(read, text):
+    assert read(text) == (("sun", "moon", 6.5), ("up", "down", -1.0))
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("word1,word2,score\n", "no rated pairs"),
+        ("a b 1\nc d\n", "line 2: a word or the score is missing"),
+        ("a b 1\nc d nan\n", "line 2: the score 'nan' is not a number"),
+        ("a b n/a\nc d 1\n", "line 1: the score 'n/a'"),
+        ("a b 1\nc d 1e999\n", "line 2: the score '1e999'"),
+        ("a,b,6,5\n", "line 1: .*decimal comma"),
+        ("word1,word2,score\na,b,6,5\n", "line 2: 4 entries where 3"),
+    ],
+)
+def test_faults_name_the_file_and_the_cause(read, text, message):
+    with pytest.raises(AnalogiesError, match=f"rated.txt.*{message}"):
+        read(text)
+
+
+def test_too_many_pairs(read, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_QUESTIONS", 2)
+    with pytest.raises(AnalogiesError, match="more than 2 pairs"):
+        read("a b 1\n" * 3)
