@@ -10,7 +10,7 @@ from analogies_spark.formats.corpus.options import CorpusOptions, match_column, 
 from analogies_spark.formats.corpus.streams import MAX_RECORD_BYTES, BadInput, decode, whole_lines
 
 # Spreadsheets save "CSV" with semicolons wherever the comma is the decimal mark.
-_DELIMITERS = {"csv": ",;\t|", "tsv": "\t"}
+_DELIMITERS = {"csv": ",;\t|", "tsv": "\t,;|"}
 _LINES_ABOVE_HEADER = 10
 
 

@@ -35,7 +35,7 @@ _NOT_TEXT = {
     rb"%PDF-": "a PDF, not text; extract its text first, as pdftotext does",
     rb"PAR1\x15": "Parquet, not text; pass --format parquet",
     rb"(?s).{257}ustar[ \x00]": "a tar archive; unpack it and name the folder",
-    rb"[^\x00]*\x00": "binary data, or UTF-16 text; leave it out, or pass --encoding utf-16",
+    rb"([^\x00]*+\x00){3}": "binary data, or UTF-16 text; leave it out, or pass --encoding utf-16",
 }
 
 

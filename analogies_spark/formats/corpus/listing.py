@@ -48,7 +48,7 @@ def list_inputs(inputs: Sequence[str]) -> Listing:
     for name in inputs:
         try:
             _Lister(name, listing).add_input()
-        except OSError as error:
+        except (OSError, UnicodeError) as error:
             raise AnalogiesError(
                 f"{name}: cannot be listed ({reason(error)}); check the path and your access to it."
             ) from error

@@ -42,9 +42,10 @@ def read_piece(piece: Piece, options: CorpusOptions, is_ready: bool | None) -> G
     """Its blocks, which must be ready tokens or text as `is_ready` says, unless that is None."""
     try:
         for block in _blocks(piece, options):
-            if block.is_ready != is_ready and is_ready is not None and block.text.strip():
+            if is_ready in (None, block.is_ready) or block.broken:
+                yield block
+            elif block.text.strip():
                 raise BadInput(block.document_id, "text is mixed with ready tokens; give one kind in a run")
-            yield block
     except BadInput as fault:
         raise explain(fault, piece.file, options) from fault
 

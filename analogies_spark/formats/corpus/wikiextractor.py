@@ -12,7 +12,7 @@ ARTICLE_START = b"<doc "
 _ARTICLE_END = b"</doc>"
 _DOC_TAG_LINE = re.compile(rb"<(?<![^\r\n]<)(?:doc |/doc>)[^\r\n]*")
 
-# Every repeat that could scan far is bounded, so that unclosed markup costs linear time.
+# Every long repeat stops at the next opening mark, so that unclosed markup costs linear time.
 _ENTITY = re.compile(r"&(?:amp;){0,3}(#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|[A-Za-z][A-Za-z0-9]{1,30});")
 _INNERMOST_TEMPLATE = re.compile(r"\{\{\{[^{}]*+\}\}\}|\{\{[^{}]*+\}\}")
 _TEMPLATE_DEPTH = 12
@@ -21,15 +21,20 @@ _NOT_PROSE = (
     "|math|chem|score|imagemap|gallery|timeline|ref|rt"
 )
 _TAG = re.compile(
-    rf"""<(?: !--.{{0,2000}}?-->
+    rf"""<(?: !--[^<]*?-->
             | ({_NOT_PROSE})(?:\s[^<>]*+(?<!/))?>[^<]*+</\1\s*>
             | /[a-z][^<>\n]*+>
             | [a-z][\w:-]*+(?:\s*+/?|\s++[\w:-]++\s*+=[^<>]*+)>
          )""",
-    re.VERBOSE | re.DOTALL | re.IGNORECASE,
+    re.VERBOSE | re.IGNORECASE,
 )
+# What remains of tables and of templates whose braces no longer match.
+_SCRAP_LINE = re.compile(r'\n *+(?:[|!]|\{[{|]|\}\}|#(?:if|switch)|title="ctx_ver|<span\b)[^\n]*+')
+_ATTRIBUTE = re.compile(r'\b(?:class|style|colspan|rowspan|width|v?align|bgcolor|cell[a-z]{7})="[^"\n]*+"')
 _LINK = re.compile(r"\[\[(?:[^\[\]\n]*\|)?([^\[\]|\n]*+)\]\]")
-_PLACEHOLDERS = (re.compile(r"formula_[0-9]+"), re.compile(r"codice_[0-9]+"), re.compile(r"__[A-Z]+__"))
+# Stand-ins for formulas and code, page switches, and citations meant for machines. Apart, each has a
+# literal start and is found quickly.
+_PLACEHOLDERS = tuple(map(re.compile, ["formula_[0-9]+", "codice_[0-9]+", "__[A-Z]+__", r"ctx_ver=.*"]))
 
 
 def strip_markup(text: str) -> str:
@@ -40,6 +45,10 @@ def strip_markup(text: str) -> str:
         text = _strip_templates(text)
     if "<" in text:
         text = _TAG.sub(" ", text)
+    if "|" in text or "}" in text:
+        text = _SCRAP_LINE.sub("\n", text)
+    if "=" in text and '="' in text:
+        text = _ATTRIBUTE.sub(" ", text)
     if "[" in text:
         text = _LINK.sub(r"\1", text)
     if "_" in text:

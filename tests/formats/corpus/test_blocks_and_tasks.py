@@ -136,7 +136,7 @@ def test_damage_gives_the_same_rows_at_any_task_size_or_one_line(format, tiny_bl
             assert "damaged" in str(error) and len(str(error).splitlines()) == 1
             outcomes.add("refused")
             continue
-        if b"\0" not in content:  # the check for binary data looks at less of a file under tiny_blocks
+        if content.count(0) < 3:  # the check for binary data looks at less of a file under tiny_blocks
             assert rows(path, size=rng.randint(40, 200), **options) == whole
         outcomes.add("read")
     assert outcomes == {"read", "refused"}

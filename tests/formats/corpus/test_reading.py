@@ -41,6 +41,10 @@ def test_paragraphs_and_files(end, write, documents):
     assert documents(path, format="files") == [["a", "b", "c"]]
 
 
+def test_a_stray_nul_does_not_make_a_file_binary(write, documents):
+    assert documents(write("a.txt", "a\0b\nc")) == TWO
+
+
 def test_a_long_token_is_dropped_whole_and_counted(write, rows):
     found = rows(write("a.txt", f"a {'x' * 5000} b\n{'y' * 200_000}\n...\n"))
     assert [(row["tokens"], row["dropped"]) for row in found] == [("a\x1fb", 1), ("", 1)]
@@ -135,7 +139,7 @@ def test_json_lines_are_known_without_a_suffix(write, documents):
 
 
 def test_ready_tokens_are_taken_as_they_are(write, documents, refusal):
-    path = write("a.jsonl", '{"text": []}\n{"text": ["Oat milk", "", "C++"]}\n')
+    path = write("a.jsonl", '{"text": []}\n{"text": " "}\n{"text": ["Oat milk", "", "C++"]}\n')
     assert documents(path) == [["Oat milk", "C++"]]
     assert "mixed" in refusal(path, write("b.txt", "words"))
     assert "U+001F" in refusal(write("c.jsonl", '{"text": ["a\\u001fb"]}'))
@@ -149,6 +153,7 @@ def test_ready_tokens_are_taken_as_they_are(write, documents, refusal):
         ("a.csv", '\ufeffText ,id\r\n"a, b",1\r\n,\r\n\r\nc,2,,\r\n'),
         ("a.csv", "sep=;\nMy corpus;\n\nid;text\n1;a, b\n2;c\n"),
         ("a.csv", 'id, text\n1, "a, b"\n2, c\n'),
+        ("a.tsv", "text,id\na b,1\nc,2\n"),
         ("a.csv", "text\na, b\nc\n"),
         ("a.tsv", 'id\ttext\n1\t"a\tb"\n2\tc\n'),
         ("a.tsv", 'id\ttext\n1\t"a" b\n2\t"c\n'),
@@ -183,7 +188,8 @@ def test_two_text_columns_are_ambiguous(write, refusal):
         ("&lt;a href=&quot;x&quot;&gt;a&lt;/a&gt;", "a"),
         ('a<ref name="x"/> b<ref>note</ref> <timestamp>2015</timestamp><!-- no -->', "a b"),
         ("a {{cite|{{{1|}}}\n|{{b}}}} [[target|c]] [[d]]s", "a c ds"),
-        ("a formula_12 codice_3 __NOTOC__ formula", "a formula"),
+        ("a formula_12 codice_3 __NOTOC__ formula ctx_ver=Z39.88&rft.au=x", "a formula"),
+        ('a\n #if: |&rft.au={{urlencode:\n{| class=x\n! b\n|}\nc style="padding:0"', "a c"),
         ("if a<b and c>d", "if a<b and c>d"),
     ],
 )
