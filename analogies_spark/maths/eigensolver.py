@@ -1,11 +1,14 @@
 """The eigenpairs of a symmetric operator that are largest in magnitude, by block Lanczos in float32."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg import eigh
+from threadpoolctl import threadpool_limits
 
-from analogies_spark.maths.sparse_product import TILE
+from analogies_spark.maths.sparse_product import TILE, usable_cores
 
 Operator = Callable[[np.ndarray], np.ndarray]
 
@@ -40,16 +43,32 @@ def largest_eigenpairs(
     times may be found fewer times than it occurs.
     """
     capacity = _BLOCK * (5 * k // _BLOCK + 8)
-    if size <= capacity + _BLOCK:
-        values, vectors = _by_magnitude(operator(np.eye(size, dtype=np.float32)))
-        values, vectors = values[:k], vectors[:, :k]
-        misfit = np.linalg.norm(operator(vectors) - vectors * values, axis=0)
-        return Eigenpairs(values, vectors, _relative(misfit, values), size + len(values))
+    # BLAS's own threads wait by spinning, which is ruinous when anything else wants a core.
+    with threadpool_limits(1, "blas"):
+        if size <= capacity + _BLOCK:
+            return _dense_eigenpairs(operator, size, k)
+        random = np.random.default_rng(seed)
+        return _lanczos(operator, _first_block(size, start, random), k, capacity, tolerance, random)
 
-    random = np.random.default_rng(seed)
-    basis = np.empty((capacity + _BLOCK, size), np.float32)  # One vector in each row.
+
+def _dense_eigenpairs(operator: Operator, size: int, k: int) -> Eigenpairs:
+    values, vectors = _by_magnitude(operator(np.eye(size, dtype=np.float32)))
+    values, vectors = values[:k], vectors[:, :k]
+    misfit = np.linalg.norm(operator(vectors) - vectors * values, axis=0)
+    return Eigenpairs(values, vectors, _relative(misfit, values), size + len(values))
+
+
+def _lanczos(
+    operator: Operator,
+    first: np.ndarray,
+    k: int,
+    capacity: int,
+    tolerance: float,
+    random: np.random.Generator,
+) -> Eigenpairs:
+    basis = np.empty((capacity + _BLOCK, first.shape[1]), np.float32)  # One vector in each row.
     projected = np.zeros((capacity, capacity), np.float32)  # The lower triangle of basis·A·basisᵀ.
-    basis[:_BLOCK] = _orthonormal(_first_block(size, start, random), basis[:0], random)
+    basis[:_BLOCK] = _orthonormal(first, basis[:0], random)
     filled = coupled = products = restarts = 0
     next_check = 2 * k
     while True:
@@ -68,10 +87,10 @@ def largest_eigenpairs(
             misfit = np.linalg.norm(following @ remainder.T @ ritz[newest, :k], axis=0)
             residual = _relative(misfit, values[:k])
             if residual <= tolerance or restarts == _MAX_RESTARTS:
-                return Eigenpairs(values[:k], basis[:filled].T @ ritz[:, :k], residual, products)
+                return Eigenpairs(values[:k], _combine(ritz[:, :k].T, basis[:filled]).T, residual, products)
             if filled == capacity:  # Thick restart: keep the best Ritz vectors, and go on from them.
                 filled, coupled, restarts = _BLOCK * (2 * k // _BLOCK + 2), 0, restarts + 1
-                basis[:filled] = ritz[:, :filled].T @ basis[:capacity]
+                basis[:filled] = _combine(ritz[:, :filled].T, basis[:capacity])
                 projected[:] = 0
                 projected[:filled, :filled] = np.diag(values[:filled])
             next_check = filled + k // 2
@@ -91,8 +110,8 @@ def _orthonormal(block: np.ndarray, basis: np.ndarray, random: np.random.Generat
     """Orthonormal rows that span `block` outside `basis`. Random ones make up for a lack of rank."""
     while True:
         block = _whiten(block, random)
-        overlap = block @ basis.T
-        block -= overlap @ basis
+        overlap = _overlap(block, basis)
+        block -= _combine(overlap, basis)
         if np.linalg.norm(overlap) < 0.5:  # Little cancelled, so rounding left little behind.
             return _whiten(block, random)
 
@@ -108,8 +127,22 @@ def _whiten(block: np.ndarray, random: np.random.Generator) -> np.ndarray:
     return _whiten(np.vstack([white, random.standard_normal(((~kept).sum(), block.shape[1]))]), random)
 
 
+def _overlap(block: np.ndarray, basis: np.ndarray) -> np.ndarray:
+    """block @ basis.T on every core."""
+    with ThreadPoolExecutor(cores := usable_cores()) as pool:
+        return np.vstack(list(pool.map(lambda rows: rows @ block.T, np.array_split(basis, cores)))).T
+
+
+def _combine(coefficients: np.ndarray, basis: np.ndarray) -> np.ndarray:
+    """coefficients @ basis on every core."""
+    with ThreadPoolExecutor(cores := usable_cores()) as pool:
+        return np.hstack(
+            list(pool.map(lambda part: coefficients @ part, np.array_split(basis, cores, axis=1)))
+        )
+
+
 def _by_magnitude(symmetric: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    values, vectors = np.linalg.eigh(symmetric)
+    values, vectors = eigh(symmetric, driver="evd")
     order = np.argsort(-np.abs(values), kind="stable")
     return values[order], vectors[:, order]
 

@@ -1,10 +1,15 @@
 """Sparse times dense in float32, on several cores."""
 
 import os
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from itertools import pairwise
+from typing import Any
 
 import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
 from scipy.sparse import csr_array
 
 from analogies_spark.maths.compiled import fast_kernel
@@ -20,22 +25,25 @@ def multiply(matrix: csr_array, dense: np.ndarray, threads: int | None = None) -
     """Return `matrix @ dense`, the same for any number of threads. Rows may be unsorted."""
     if dense.ndim != 2 or dense.shape[0] != matrix.shape[1]:
         raise ValueError(f"cannot multiply shapes {matrix.shape} and {dense.shape}")
-    threads = threads or _usable_cores()
+    threads = threads or usable_cores()
     cuts = np.searchsorted(matrix.indptr, np.linspace(0, matrix.nnz, threads * _SHARES_PER_THREAD + 1))
-    columns = matrix.indices.view(f"u{matrix.indices.itemsize}")  # Unsigned: no test for negative indices.
-    product = np.zeros((matrix.shape[0], dense.shape[1]), np.float32)
-    tile = _aligned_tile(dense.shape[0])
+    columns, values = np.ascontiguousarray(matrix.indices), np.ascontiguousarray(matrix.data, np.float32)
+    product = np.empty((matrix.shape[0], dense.shape[1]), np.float32)
+    tile, sums = _aligned_tile(matrix.shape[1]), _aligned_tile(matrix.shape[0])
+
+    def share(start: int, stop: int) -> None:
+        _multiply_rows(matrix.indptr[start : stop + 1], columns, values, tile, sums[start:stop])
+
     with ThreadPoolExecutor(threads) as pool:
         for first in range(0, dense.shape[1], TILE):
             width = min(TILE, dense.shape[1] - first)
             tile[:, :width] = dense[:, first : first + width]
-            operands = (matrix.indptr, columns, matrix.data, tile, product, first, width)
-            for job in [pool.submit(_multiply_rows, *operands, *share) for share in pairwise(cuts)]:
-                job.result()
+            list(pool.map(share, cuts[:-1], cuts[1:]))
+            product[:, first : first + width] = sums[:, :width]
     return product
 
 
-def _usable_cores() -> int:
+def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
@@ -46,32 +54,38 @@ def _aligned_tile(rows: int) -> np.ndarray:
     return memory[skip : skip + rows * TILE].reshape(rows, TILE)
 
 
+@intrinsic
+def _weighted_sum(_: Any, columns: Any, values: Any, tile: Any, out: Any) -> tuple[Any, Callable[..., None]]:
+    """out = Σ values[i] · tile[columns[i]], for contiguous arrays.
+
+    Written in LLVM's portable vector type, because numba will not keep an array's sum in registers.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        columns, values, tile, out = (
+            context.make_array(kind)(context, builder, argument)
+            for kind, argument in zip(signature.args, arguments, strict=True)
+        )
+        row = ir.VectorType(ir.FloatType(), TILE)
+        zeros = ir.Constant(ir.VectorType(ir.IntType(32), TILE), None)
+        rows = builder.bitcast(tile.data, row.as_pointer())
+        total = cgutils.alloca_once_value(builder, ir.Constant(row, None))
+        with cgutils.for_range(builder, columns.nitems) as loop:
+            column = builder.load(builder.gep(columns.data, [loop.index]))
+            value = builder.load(builder.gep(values.data, [loop.index]))
+            first_lane = builder.insert_element(ir.Constant(row, None), value, ir.IntType(32)(0))
+            every_lane = builder.shuffle_vector(first_lane, first_lane, zeros)
+            term = builder.fmul(every_lane, builder.load(builder.gep(rows, [column]), align=4))
+            builder.store(builder.fadd(builder.load(total), term), total)
+        builder.store(builder.load(total), builder.bitcast(out.data, row.as_pointer()), align=4)
+
+    return types.void(columns, values, tile, out), generate
+
+
 @fast_kernel
 def _multiply_rows(
-    indptr: np.ndarray,
-    columns: np.ndarray,
-    values: np.ndarray,
-    tile: np.ndarray,
-    product: np.ndarray,
-    first: int,
-    width: int,
-    start: int,
-    stop: int,
+    indptr: np.ndarray, columns: np.ndarray, values: np.ndarray, tile: np.ndarray, sums: np.ndarray
 ) -> None:
-    total = np.empty(TILE, np.float32)
-    for row in range(start, stop):
-        c, v = columns[indptr[row] : indptr[row + 1]], values[indptr[row] : indptr[row + 1]]
-        total[:] = 0
-        fours = len(c) // 4
-        # Four entries at a time, so that the running total is loaded and stored a quarter as often.
-        for four in range(fours):
-            i = 4 * four
-            c0, c1, c2, c3 = c[i], c[i + 1], c[i + 2], c[i + 3]
-            v0, v1, v2, v3 = v[i], v[i + 1], v[i + 2], v[i + 3]
-            for j in range(TILE):
-                total[j] += v0 * tile[c0, j] + v1 * tile[c1, j] + v2 * tile[c2, j] + v3 * tile[c3, j]
-        for i in range(4 * fours, len(c)):
-            for j in range(TILE):
-                total[j] += v[i] * tile[c[i], j]
-        for j in range(width):
-            product[row, first + j] = total[j]
+    for row in range(len(sums)):
+        start, stop = indptr[row], indptr[row + 1]
+        _weighted_sum(columns[start:stop], values[start:stop], tile, sums[row])  # type: ignore[call-arg]
