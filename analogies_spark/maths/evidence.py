@@ -1,24 +1,26 @@
 """The paraphrase error with an interval and a verdict, in units of R. docs/evidence.md has the method."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import stdtrit
+from scipy.special import ndtri, stdtrit
 
-from analogies_spark.maths.distance import Distance, Floats, degrees_of_freedom, distance
-from analogies_spark.maths.folds import FOLDS, FoldSums, has_enough_folds
+from analogies_spark.maths.distance import Distance, distances
+from analogies_spark.maths.folds import FOLDS, MIN_FOLDS, Floats, FoldSums
 
 MARGIN = 0.25
-PAIRS_AT_ONCE = 128
+ONE_SIDED_LEVEL = 0.95
+FORECAST_POWER = 0.8
+BLOCKS_FOR_A_VERDICT = 200  # What a typical true paraphrase needs, at the default margin.
+ROUNDING = 1e-5  # In units of R: float32 products cannot tell less from zero.
 
 
 @dataclass(frozen=True)
 class Estimates:
     """One entry for each pair of sets. Numbers are NaN where a set has too few folds, or R is NaN."""
 
-    error: Floats  # Unbiased, so it can be negative.
+    error: Floats  # Corrected for noise, so it can be negative.
     low: Floats  # The 90% interval.
     high: Floats
     standard_error: Floats
@@ -38,37 +40,50 @@ def paraphrase_estimates(
     left: FoldSums, right: FoldSums, scale: float, margin: float = MARGIN, *, tokens: float
 ) -> Estimates:
     """Compare each left set with the right set beside it, in a corpus of so many tokens."""
-    moments = np.full((4, len(left)), np.nan)
-    for pairs in measurable_chunks(left, right):
-        sets = left[pairs], right[pairs]
-        moments[:, pairs] = moments_of(distance(*sets), degrees_of_freedom(*sets))
-    return judge(moments, scale, margin, tokens)
+    estimates = judge(measure(left, right), scale, margin, tokens)
+    folds = np.minimum(np.count_nonzero(left.n, axis=1), np.count_nonzero(right.n, axis=1))
+    barely_seen = (folds > 0) & (folds < MIN_FOLDS) & np.isfinite(scale)
+    rule_of_thumb = tokens * BLOCKS_FOR_A_VERDICT * max(MARGIN / margin, 0.1) / np.maximum(folds, 1)
+    return replace(estimates, tokens_needed=np.where(barely_seen, rule_of_thumb, estimates.tokens_needed))
 
 
-def measurable_chunks(left: FoldSums, right: FoldSums) -> Iterator[NDArray[np.intp]]:
-    pairs = np.flatnonzero(has_enough_folds(left.n) & has_enough_folds(right.n))
-    return (pairs[start : start + PAIRS_AT_ONCE] for start in range(0, len(pairs), PAIRS_AT_ONCE))
+def measure(left: FoldSums, right: FoldSums) -> Distance:
+    """The distance of every pair, NaN where it cannot be known."""
+    whole = Distance(*(np.full((len(left), *shape), np.nan) for shape in [(), (FOLDS,), (), (FOLDS,)]))
+    for pairs, part in distances(left, right):
+        for field, values in zip(whole, part, strict=True):
+            field[pairs] = values
+    return whole
 
 
-def moments_of(d: Distance, freedom: Floats) -> Floats:
-    jackknife = (FOLDS - 1) * d.without_fold.var(axis=1)
-    quadratic = np.minimum(2 * (d.interaction**2).sum(axis=(1, 2)), jackknife)
-    return np.stack([d.value, jackknife - quadratic, quadratic, freedom])
+def judge(d: Distance, scale: float, margin: float, tokens: float) -> Estimates:
+    """If the true error is Δ, the estimate's variance is κ (Δ + noise / 2). The jackknife gives κ."""
+    error, noise = d.value / scale, d.noise / scale
+    size = np.maximum(error, 0)
+    jackknife = (FOLDS - 1) * d.without_fold.var(axis=1) / scale**2
+    kappa = jackknife / np.maximum(size + noise, ROUNDING)
+    linear, quadratic = kappa * size, kappa * noise / 2
+    t = stdtrit(d.degrees_of_freedom, ONE_SIDED_LEVEL)
 
-
-def judge(moments: Floats, scale: float, margin: float, tokens: float) -> Estimates:
-    error, linear, quadratic = moments[0] / scale, moments[1] / scale**2, moments[2] / scale**2
-    standard_error = np.sqrt(linear + quadratic)
-    reach = stdtrit(moments[3], 0.95) * standard_error
-    low, high = error - reach, error + reach
+    # The ends are the Δ that lie t of their own standard errors from the estimate.
+    lean = t**2 * kappa / 2
+    reach = np.sqrt(lean**2 + t**2 * (linear + quadratic))
+    # At Δ = 0 the jackknife counts the variance twice, so half of it is the least that can be assumed.
+    low = error - np.maximum(reach - lean, t * np.sqrt(jackknife / 2))
+    high = error + reach + lean
     verdict = np.select([high < margin, low > margin], ["paraphrase", "different"], "too_little_evidence")
-    gap = np.maximum(np.abs(np.maximum(error, 0) - margin), margin / 4)
-    growth = np.maximum(_growth(linear, quadratic, gap / 2.5), 1)
-    needed = np.where(verdict == "too_little_evidence", tokens * growth, np.nan)
-    return Estimates(error, low, high, standard_error, low > 0, verdict, needed, tokens, linear, quadratic)
+
+    # An error at the margin never gets a verdict, so forecast for one at least a quarter of it away.
+    gap = np.maximum(np.abs(size - margin), margin / 4)
+    growth = _growth(kappa * margin, quadratic, gap / (ndtri(ONE_SIDED_LEVEL) + ndtri(FORECAST_POWER)))
+    needed = np.where(verdict == "too_little_evidence", tokens * np.maximum(growth, 2), np.nan)
+    standard_error = np.sqrt(linear + quadratic)
+    return Estimates(
+        error, low, high, standard_error, low > ROUNDING, verdict, needed, tokens, linear, quadratic
+    )
 
 
 def _growth(linear: Floats, quadratic: Floats, standard_error: float | Floats) -> Floats:
-    """The g at which linear / g + quadratic / g² is the stated variance."""
+    """The g at which linear / g + quadratic / g² is the square of the stated standard error."""
     variance = np.square(standard_error)
     return (linear + np.sqrt(linear**2 + 4 * quadratic * variance)) / (2 * variance)

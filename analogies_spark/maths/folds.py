@@ -6,6 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import csr_array
 
+Floats = NDArray[np.float64]
+
 FOLDS = 32
 MIN_FOLDS = 3  # A product across folds needs two, and the jackknife removes one.
 
@@ -15,7 +17,7 @@ class FoldSums:
     """For each set W and fold k: x = Σ_c N_k(W, c) φ(c) and n = Σ_c N_k(W, c)."""
 
     x: NDArray[np.float32]  # sets × folds × features
-    n: NDArray[np.float64]  # sets × folds
+    n: Floats  # sets × folds
 
     def __len__(self) -> int:
         return len(self.n)
@@ -24,11 +26,19 @@ class FoldSums:
         index = sets if isinstance(sets, slice) else np.atleast_1d(sets)
         return FoldSums(self.x[index], self.n[index])
 
+    def fold_means(self) -> NDArray[np.float32]:
+        """x / n, or zero in an empty fold."""
+        return self.x / np.where(self.n > 0, self.n, 1).astype(np.float32)[:, :, None]
+
 
 def context_features(centred: NDArray[np.floating], p_context: NDArray[np.floating]) -> NDArray[np.float32]:
-    """φ: a unit vector for each context, from its centred embedding."""
+    """φ: each context's centred embedding at unit length, less the mean of those under p(c).
+
+    The shift changes no true distance. It keeps what all sets share out of the noise.
+    """
     lengths = np.linalg.norm(centred, axis=1, keepdims=True)
-    return (centred / np.where(lengths > 0, lengths, 1)).astype(np.float32)
+    unit = centred / np.where(lengths > 0, lengths, 1)
+    return (unit - np.average(unit, axis=0, weights=p_context)).astype(np.float32)
 
 
 def fold_sums(counts: csr_array, phi: NDArray[np.float32]) -> FoldSums:
@@ -39,10 +49,10 @@ def fold_sums(counts: csr_array, phi: NDArray[np.float32]) -> FoldSums:
     return FoldSums(x.astype(np.float32, copy=False), n)
 
 
-def has_enough_folds(n: NDArray[np.float64]) -> NDArray[np.bool_]:
+def has_enough_folds(n: Floats) -> NDArray[np.bool_]:
     return np.count_nonzero(n, axis=-1) >= MIN_FOLDS
 
 
-def effective_folds(n: NDArray[np.float64]) -> NDArray[np.float64]:
+def effective_folds(n: Floats) -> Floats:
     """How many equal folds these unequal ones are worth."""
     return n.sum(axis=-1) ** 2 / (n**2).sum(axis=-1)

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from analogies_spark.maths.distance import Distance, degrees_of_freedom, distance
-from analogies_spark.maths.evidence import MARGIN, Estimates, judge, measurable_chunks, moments_of
+from analogies_spark.maths.distance import Distance, distances
+from analogies_spark.maths.evidence import MARGIN, Estimates, judge
 from analogies_spark.maths.folds import FOLDS, FoldSums
 
 
@@ -20,22 +20,18 @@ class Pool:
     def __init__(self) -> None:
         self.questions = 0  # Those whose sets have enough folds.
         self._weight = 0.0
-        self._value = np.zeros(1)
-        self._without_fold = np.zeros((1, FOLDS))
-        self._interaction = np.zeros((1, FOLDS, FOLDS))
+        self._sums = Distance(np.zeros(1), np.zeros((1, FOLDS)), np.zeros(1), np.zeros((1, FOLDS)))
 
     def add(self, left: FoldSums, right: FoldSums) -> None:
-        for pairs in measurable_chunks(left, right):
-            sets = left[pairs], right[pairs]
-            d, weights = distance(*sets), degrees_of_freedom(*sets)
+        # Questions are summed before the jackknife, which then allows for shared sets and documents.
+        for pairs, d in distances(left, right):
+            weights = d.degrees_of_freedom  # At most 31, so no frequent question speaks for the rest.
             self.questions += len(pairs)
             self._weight += weights.sum()
-            self._value += weights @ d.value
-            self._without_fold += weights @ d.without_fold
-            self._interaction += np.tensordot(weights, d.interaction, axes=1)
+            for total, field in zip(self._sums, d, strict=True):
+                total += weights @ field
 
     def estimates(self, scale: float, margin: float = MARGIN, *, tokens: float) -> Estimates:
         """The relation's estimate, as arrays of one entry."""
-        weight = self._weight or np.nan
-        mean = Distance(self._value / weight, self._without_fold / weight, self._interaction / weight)
-        return judge(moments_of(mean, np.array([min(weight, FOLDS - 1)])), scale, margin, tokens)
+        mean = Distance(*(total / (self._weight or np.nan) for total in self._sums))
+        return judge(mean, scale, margin, tokens)

@@ -3,10 +3,12 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from analogies_spark.maths.distance import distances
 from analogies_spark.maths.folds import FoldSums, has_enough_folds
 
 REFERENCE_SETS = 256
 MIN_REFERENCE_SETS = 8
+PARTNERS = 7  # Each reference set is compared with this many others.
 
 
 def reference_sets(word_counts: NDArray[np.integer]) -> NDArray[np.int64]:
@@ -23,13 +25,7 @@ def unrelated_scale(sums: FoldSums) -> float:
     sums = sums[has_enough_folds(sums.n)]
     if len(sums) < MIN_REFERENCE_SETS:
         return float("nan")
-    products = _across_folds(sums.x.astype(np.float64)) / _across_folds(sums.n[:, :, None])
-    i, j = np.triu_indices(len(sums), 1)
-    scale = float(np.median(products[i, i] + products[j, j] - 2 * products[i, j]))
+    partners = (sums[np.roll(np.arange(len(sums)), step + 1)] for step in range(PARTNERS))
+    values = [d.value for others in partners for _, d in distances(sums, others)]
+    scale = float(np.median(np.concatenate(values)))
     return scale if scale > 0 else float("nan")
-
-
-def _across_folds(x: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Σ x_k·y_l over k ≠ l, for every two sets x and y."""
-    totals, side_by_side = x.sum(axis=1), x.reshape(len(x), -1)
-    return totals @ totals.T - side_by_side @ side_by_side.T
