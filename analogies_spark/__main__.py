@@ -1,0 +1,3 @@
+from analogies_spark.app.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""Scoring questions against a run, a bounded number at a time."""

@@ -1,0 +1,31 @@
+"""Turning whatever went wrong into one line."""
+
+import re
+import traceback
+from contextlib import suppress
+
+from analogies_spark.errors import AnalogiesError, log_path
+
+_RAISED_IN_TASK = re.compile(r"AnalogiesError: (.+)")
+_KNOWN = {
+    "No space left on device": "A disk is full; free some space and run again. Nothing that was committed is lost.",
+    "OutOfMemoryError": "Spark ran out of memory; raise --driver-memory, or the executors' on a cluster.",
+    "MemoryError": "Memory ran out; lower --block-memory or --dim.",
+}
+
+
+def one_line(error: Exception) -> str:
+    if isinstance(error, AnalogiesError):
+        return " ".join(str(error).splitlines())
+    details = "".join(traceback.format_exception(error))
+    if raised := _RAISED_IN_TASK.search(details):
+        return raised[1]
+    with suppress(OSError), log_path().open("a") as log:
+        log.write(details)
+    for sign, message in _KNOWN.items():
+        if sign in details:
+            return message
+    causes = re.findall(r"^(?:: |Caused by: )(.+)", details, re.MULTILINE) or [
+        f"{type(error).__name__}: {error}"
+    ]
+    return f"{causes[-1].splitlines()[0][:300]} (the details are in {log_path()})"

@@ -1,0 +1,112 @@
+"""What a stage works with: the settings, the user's files, and the tables as they stand."""
+
+import hashlib
+import json
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from functools import cached_property
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Any
+
+import pyarrow as pa
+
+from analogies_spark.app.inputs import WordFiles
+from analogies_spark.app.progress import Progress
+from analogies_spark.formats.corpus import FileCorpus, TableCorpus
+from analogies_spark.formats.questions import Question, QuestionSet
+from analogies_spark.formats.tokenizer import TokenRule
+from analogies_spark.settings import Settings
+from analogies_spark.tables.access import Where
+from analogies_spark.tables.ledger import Record
+from analogies_spark.tables.lock import Lock
+from analogies_spark.tables.schemas import ANALOGIES, OWN_MODEL, Table
+from analogies_spark.tables.snapshot import Snapshot
+from analogies_spark.tables.store import Store
+
+if TYPE_CHECKING:
+    from pyspark.sql import DataFrame
+
+EVERYTHING: Where = MappingProxyType({})
+Details = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Upkeep:
+    """What `remove`, `merge` and `refresh` ask of the stored batches."""
+
+    remove: tuple[str, ...] = ()
+    merge: tuple[str, ...] = ()
+    merge_into: str | None = None
+    keep_apart: int = 0
+    refresh: bool = False
+
+
+@dataclass
+class Job:
+    settings: Settings
+    store: Store
+    lock: Lock
+    progress: Progress
+    corpus: FileCorpus | TableCorpus | None
+    files: WordFiles
+    upkeep: Upkeep
+    versions: dict[str, int] = field(default_factory=dict)
+
+    def last(self, stage: str) -> Record | None:
+        return self.store.ledger.last(stage=stage)
+
+    def details(self, stage: str) -> Details:
+        record = self.last(stage)
+        return record.details if record else {}
+
+    def spell_by(self, rule: TokenRule) -> None:
+        """Only the corpus can tell that its tokens are ready ones, and then words are taken as they are."""
+        if rule != self.files.rule:
+            self.files = WordFiles(self.settings, rule)
+
+    def snapshot(self) -> Snapshot:
+        return Snapshot(self.store.location, self.store.access, self.versions)
+
+    def frame(self, table: Table, **where: Collection[Any]) -> "DataFrame":
+        return self.store.distributed.frame(table, self.versions[table.name], where)
+
+    def write(
+        self,
+        table: Table,
+        rows: "pa.Table | DataFrame",
+        replacing: Where | None = EVERYTHING,
+        **constants: str,
+    ) -> None:
+        """Put rows in place of those that match, or with None beside them. `constants` are more columns."""
+        self.lock.confirm()
+        if isinstance(rows, pa.Table):
+            self.store.access.write(table, rows, replacing)
+        else:
+            self.store.distributed.write_frame(table, rows, replacing, **constants)
+        self.note_version(table)
+
+    def note_version(self, table: Table) -> None:
+        version = self.store.access.version(table)
+        assert version is not None
+        self.versions[table.name] = version
+
+    def question_sets(self) -> list[QuestionSet]:
+        """Those given now, and those evaluated before, which are kept up to date."""
+        by_name = {each.name: each for each in (*self._stored_question_sets, *self.files.questions)}
+        return list(by_name.values())
+
+    @cached_property
+    def _stored_question_sets(self) -> list[QuestionSet]:
+        if (last := self.last("evaluate")) is None:
+            return []
+        stored = Snapshot(self.store.location, self.store.access, last.output_versions)
+        columns = ["question_id", "question_set", "category", "a", "a_star", "b", "answers"]
+        rows = stored.read(ANALOGIES, columns, model=[OWN_MODEL]).sort_by("question_id")
+        sets: dict[str, list[Question]] = {}
+        for _, name, category, a, a_star, b, answers in zip(*rows.to_pydict().values(), strict=True):
+            sets.setdefault(name, []).append(Question(category, a, a_star, b, tuple(answers)))
+        return [QuestionSet(name, tuple(questions)) for name, questions in sets.items()]
+
+
+def digest(*values: object) -> str:
+    return hashlib.sha256(json.dumps(values, sort_keys=True, default=repr).encode()).hexdigest()[:24]

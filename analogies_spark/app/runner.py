@@ -1,0 +1,213 @@
+"""Running stages in order: what to skip, what to refuse, and what to record."""
+
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from importlib import import_module
+from typing import Any
+
+from analogies_spark import __version__
+from analogies_spark.app.inputs import WordFiles, corpus_of
+from analogies_spark.app.job import Job, Upkeep
+from analogies_spark.app.progress import Progress
+from analogies_spark.errors import AnalogiesError
+from analogies_spark.formats.corpus import TableCorpus
+from analogies_spark.formats.tokenizer import TokenRule
+from analogies_spark.settings import DECLARED, STAGES, Settings, flag
+from analogies_spark.tables.access import HARMLESS_OPERATIONS
+from analogies_spark.tables.ledger import Record
+from analogies_spark.tables.location import Location
+from analogies_spark.tables.lock import LEASE_SECONDS, Lock, lock_for
+from analogies_spark.tables.schemas import FORMAT_VERSION, TABLES, Table
+from analogies_spark.tables.store import Store, require_pyspark
+
+NO_UPKEEP = Upkeep()
+
+
+def run_stages(given: Mapping[str, Any], stages: Sequence[str], upkeep: Upkeep = NO_UPKEEP) -> Store:
+    """Bring `stages` up to date under the settings that the user gave."""
+    settings = Settings(**given)
+    location = Location.parse(settings.output)
+    require_pyspark()
+    if stages[0] == "tokenize" and upkeep == NO_UPKEEP and not settings.input:
+        raise AnalogiesError("No corpus was given; name its files, folders or table with --input.")
+    corpus, files = (
+        corpus_of(settings),
+        WordFiles(settings, TokenRule(settings.tokenizer, settings.keep_case)),
+    )
+    files.check()
+    store = Store(location, settings.input, settings.driver_memory)
+    store.needs_catalog |= isinstance(corpus, TableCorpus) and corpus.format == "table"
+    progress = Progress(store.share_done)
+    if stages[0] != "tokenize" or upkeep != NO_UPKEEP:
+        store.require_run()
+
+    with locked(store, progress) as lock:
+        job = Job(_with_stored(given, store, stages[0], upkeep), store, lock, progress, corpus, files, upkeep)
+        _resume(job)
+        run_id = job.settings.run_id or datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S.%f")[:-3]
+        for stage in STAGES[: STAGES.index(stages[0])]:
+            _require(job, stage, stages[0], run_id)
+        for stage in stages:
+            if _objection(job, stage) or _module(stage).has_work(job):
+                _run(job, stage, run_id)
+            else:
+                progress.say(f"{_title(stage)}: up to date")
+                if job.settings.run_id and stage == stages[-1]:
+                    _record_unchanged(job, stage, run_id)
+    return store
+
+
+@contextmanager
+def locked(store: Store, progress: Progress) -> Iterator[Lock]:
+    waiting = f"{store.location} is locked; waiting {LEASE_SECONDS:.0f} s to see whether that run is alive"
+    lock = lock_for(store.location, lambda: store.spark, lambda: progress.say(waiting))
+    lock.acquire()
+    try:
+        yield lock
+    finally:
+        lock.release()
+
+
+def _module(stage: str) -> Any:
+    return import_module(f"analogies_spark.app.stages.{stage}")
+
+
+def _title(stage: str) -> str:
+    return f"[{STAGES.index(stage) + 1}/{len(STAGES)}] {stage}"
+
+
+def _own_tables(stage: str) -> list[Table]:
+    return [table for table in TABLES.values() if table.stage == stage]
+
+
+def _with_stored(given: Mapping[str, Any], store: Store, first: str, upkeep: Upkeep) -> Settings:
+    """What is not given is taken from the location: for earlier stages, and with batches for all."""
+    tokenized = store.ledger.last(stage="tokenize")
+    if tokenized is None:
+        return Settings(**given)
+    holds_batches = tokenized.details["is_batched"]
+    if holds_batches and first == "tokenize" and upkeep == NO_UPKEEP and not given.get("batch"):
+        raise AnalogiesError(
+            f"{store.location}: holds batches, which this run would replace; add --batch NAME, or give another --output."
+        )
+    is_growing = holds_batches or given.get("batch") or upkeep != NO_UPKEEP
+    stored = {}
+    for stage in STAGES if is_growing else STAGES[: STAGES.index(first)]:
+        if record := store.ledger.last(stage=stage):
+            stored |= {k: v for k, v in record.settings.items() if DECLARED[k].metadata["shapes"] == stage}
+    for name, value in tokenized.settings.items() if is_growing else ():
+        can_refresh = name in ("min_count", "max_vocabulary")
+        if given.get(name, value) != value and not (can_refresh and upkeep.refresh):
+            remedy = f"give {flag(name)} to `refresh`" if can_refresh else "give another --output"
+            raise AnalogiesError(
+                f"{store.location}: its batches were stored with {flag(name)} {value}; leave it so, or {remedy}."
+            )
+    return Settings(**(stored | dict(given)))
+
+
+def _resume(job: Job) -> None:
+    for stage in STAGES:
+        if record := job.last(stage):
+            job.versions.update(record.output_versions)
+    if tokenized := job.details("tokenize"):
+        is_ready = tokenized["rule"]["tokenizer"] == "given"
+        job.spell_by(
+            TokenRule(**tokenized["rule"])
+            if is_ready
+            else TokenRule(job.settings.tokenizer, job.settings.keep_case)
+        )
+
+
+def _disturbed(job: Job, record: Record) -> list[Table]:
+    """The stage's tables that something has changed since it finished."""
+    access, found = job.store.access, []
+    for table in _own_tables(record.stage):
+        recorded, newest = record.output_versions[table.name], access.version(table)
+        if newest is None or newest < recorded:
+            raise AnalogiesError(
+                f"{job.store.location}: the table `{table.name}` was deleted; put it back, or give another --output."
+            )
+        if newest > recorded and not HARMLESS_OPERATIONS.issuperset(access.operations_after(table, recorded)):
+            found.append(table)
+    return found
+
+
+def _objection(job: Job, stage: str) -> str | None:
+    """Why the stage's tables cannot be used as they are, if they cannot."""
+    record = job.last(stage)
+    if record is None:
+        return f"`{stage}` has not finished here"
+    for name, value in job.settings.shaping(stage).items():
+        if record.settings.get(name, DECLARED[name].default) != value:
+            return f"`{stage}` ran with {flag(name)} {record.settings.get(name)}, not {value}"
+    if disturbed := _disturbed(job, record):
+        return f"`{disturbed[0].name}` was left half-written, or changed outside a run"
+    for name, version in record.input_versions.items():
+        if job.versions[name] != version:
+            return f"`{name}` has changed since `{stage}` ran"
+    return None
+
+
+def _require(job: Job, stage: str, wanted: str, run_id: str) -> None:
+    objection = _objection(job, stage)
+    if not objection and stage == "tokenize" and _module(stage).has_work(job):
+        objection = "the tokens were made from another --input or --vocabulary"
+    if objection:
+        raise AnalogiesError(f"{job.store.location}: {objection}; run `{stage}` before `{wanted}`.")
+    # New questions only add sets, and nobody should have to ask for that.
+    if (stage, wanted) == ("count", "evaluate") and _module(stage).has_work(job):
+        _run(job, stage, run_id)
+
+
+def _run(job: Job, stage: str, run_id: str) -> None:
+    started = time.monotonic()
+    with job.progress.stage(_title(stage)):
+        _mend(job, stage)
+        inputs = {table.name: job.versions[table.name] for table in _module(stage).READS}
+        details = _module(stage).run(job)
+        _record(job, stage, run_id, inputs, details, time.monotonic() - started)
+
+
+def _mend(job: Job, stage: str) -> None:
+    """Take back what a killed run wrote, since some stages build on their own earlier rows."""
+    record = job.last(stage)
+    for table in _disturbed(job, record) if record else ():
+        job.progress.step(f"undoing an unfinished write to {table.name}")
+        job.lock.confirm()
+        job.store.access.restore(table, job.versions[table.name])
+        job.note_version(table)
+
+
+def _record_unchanged(job: Job, stage: str, run_id: str) -> None:
+    """A run that was given a name can be pinned by it, even if it had nothing to do."""
+    record = job.last(stage)
+    if record and record.run_id != run_id:
+        _record(job, stage, run_id, record.input_versions, record.details, 0.0)
+
+
+def _record(
+    job: Job, stage: str, run_id: str, inputs: dict[str, int], details: dict[str, Any], seconds: float
+) -> None:
+    so_far = STAGES[: STAGES.index(stage) + 1]
+    outputs = {table.name: job.versions[table.name] for table in _own_tables(stage)}
+    record = Record(
+        sequence=len(job.store.ledger.index),
+        run_id=run_id,
+        stage=stage,
+        finished_at=datetime.now(UTC),
+        duration=seconds,
+        settings=job.settings.shaping(stage),
+        input_versions=inputs,
+        output_versions=outputs,
+        table_versions={
+            name: version for name, version in job.versions.items() if TABLES[name].stage in so_far
+        },
+        row_counts={name: job.store.access.rows(TABLES[name], version) for name, version in outputs.items()},
+        details=details,
+        product_version=__version__,
+        format_version=FORMAT_VERSION,
+    )
+    job.lock.confirm()
+    job.store.ledger.append(record)

@@ -1,0 +1,152 @@
+"""count: pairs, margins and chosen sets, for the batches and sets that have none yet."""
+
+import numpy as np
+import pyarrow as pa
+from pyspark.sql import DataFrame
+
+from analogies_spark.app.batches import groups
+from analogies_spark.app.job import EVERYTHING, Details, Job, digest
+from analogies_spark.app.stages import chosen_sets
+from analogies_spark.errors import AnalogiesError
+from analogies_spark.limits import MAX_DOCUMENT_WINDOW
+from analogies_spark.settings import WHOLE_DOCUMENT
+from analogies_spark.spark import counting
+from analogies_spark.spark.session import file_splits
+from analogies_spark.tables.access import Where
+from analogies_spark.tables.schemas import (
+    BATCH_MARGINS,
+    BATCH_TOTALS,
+    MARGINS,
+    PAIR_COUNTS,
+    SEAMS,
+    SET_COUNTS,
+    TOKENS,
+    VOCABULARY,
+    Table,
+)
+
+READS = (TOKENS, VOCABULARY)
+_TOKEN_MEGABYTES_IN_TASK = 72  # about one text's worth, compressed
+
+
+def has_work(job: Job) -> bool:
+    if job.details("count")["groups"] != groups(job.details("tokenize")["batches"]):
+        return True
+    return bool(chosen_sets.asked_for(job).keys() - chosen_sets.stored(job).keys())
+
+
+def run(job: Job) -> Details:
+    tokenized, before, settings = job.details("tokenize"), job.details("count"), job.settings
+    basis = digest(tokenized["vocabulary"]["words"], settings.window, settings.weighting, settings.unknown)
+    wanted = groups(tokenized["batches"])
+    done = before["groups"] if before.get("basis") == basis else {}
+    kept = {group: members for group, members in done.items() if wanted.get(group) == members}
+    stored_sets = chosen_sets.stored(job)
+    sets = chosen_sets.with_references(job, chosen_sets.asked_for(job), stored_sets)
+    new_sets = {key: each for key, each in sets.items() if key not in stored_sets}
+
+    counter = _Counter(
+        job, {group: done[group] for group in done.keys() - kept.keys()}, keeps_some=bool(kept)
+    )
+    with file_splits(job.store.spark, _TOKEN_MEGABYTES_IN_TASK):
+        for group, members in wanted.items():
+            if group not in kept:
+                counter.count_pairs(group, list(members))
+            counter.count_sets(group, list(members), new_sets if group in kept else sets)
+    counter.clear_the_rest()
+    if kept != wanted or kept != done:
+        _add_up_margins(job)
+    job.progress.step("adding up sets")
+    chosen_sets.write_totals(job, sets)
+    return {"basis": basis, "groups": wanted}
+
+
+class _Counter:
+    """Counts groups of batches. Its first write to each table also takes out that table's outdated rows."""
+
+    def __init__(self, job: Job, outdated: dict[str, dict[str, str]], keeps_some: bool) -> None:
+        self._job, self._tables = job, job.snapshot()
+        self._batches = job.details("tokenize")["batches"]
+        self._windows = self._tables.windows(job.settings.shaping("count"))
+        self._outdated: dict[Table, Where] = {}
+        for table in (SEAMS, PAIR_COUNTS, BATCH_MARGINS, BATCH_TOTALS, SET_COUNTS):
+            names = (
+                [name for members in outdated.values() for name in members]
+                if table is SEAMS
+                else list(outdated)
+            )
+            if names or not keeps_some:
+                self._outdated[table] = {"batch": names} if keeps_some else EVERYTHING
+
+    def count_pairs(self, group: str, members: list[str]) -> None:
+        job, tokens = self._job, self._job.frame(TOKENS, batch=members)
+        if not len(self._windows.words):
+            return
+        if job.settings.window == WHOLE_DOCUMENT:
+            _refuse_long_documents(tokens)
+        if self._has_cuts(members):
+            job.progress.step(f"{self._label(group)}joining the blocks of long documents")
+            self._write(SEAMS, counting.seams(tokens, self._windows))
+        blocks = self._blocks(members)
+        job.progress.step(f"{self._label(group)}pairs")
+        self._write(
+            PAIR_COUNTS, counting.pair_counts(blocks, self._windows, self._word_counts(members)), batch=group
+        )
+        job.progress.step(f"{self._label(group)}margins")
+        shares = counting.margins(blocks, self._windows).toArrow()
+        batch = pa.repeat(group, len(shares))
+        self._write(
+            BATCH_MARGINS, BATCH_MARGINS.build(batch=batch, word_id=shares["word_id"], margin=shares["z1"])
+        )
+        totals = {name: [shares[name].to_numpy().sum()] for name in shares.column_names[1:]}
+        self._write(BATCH_TOTALS, BATCH_TOTALS.build(batch=[group], **totals))
+
+    def count_sets(self, group: str, members: list[str], sets: chosen_sets.Sets) -> None:
+        ids, words = chosen_sets.countable(sets, self._tables.word_ids)
+        if len(ids):
+            self._job.progress.step(f"{self._label(group)}{len(ids):,} word sets")
+            counts = counting.set_counts(
+                self._blocks(members), self._windows, self._word_counts(members), ids, words
+            )
+            self._write(SET_COUNTS, counts, batch=group)
+
+    def clear_the_rest(self) -> None:
+        for table in list(self._outdated):
+            self._write(table, table.schema.empty_table())
+
+    def _write(self, table: Table, rows: pa.Table | DataFrame, **constants: str) -> None:
+        self._job.write(table, rows, self._outdated.pop(table, None), **constants)
+
+    def _label(self, group: str) -> str:
+        return f"batch {group}, " if len(self._batches) > 1 else ""
+
+    def _has_cuts(self, members: list[str]) -> bool:
+        return any(self._batches[name]["cut_blocks"] for name in members)
+
+    def _blocks(self, members: list[str]) -> DataFrame:
+        seams = self._job.frame(SEAMS, batch=members) if self._has_cuts(members) else None
+        return counting.with_seams(self._job.frame(TOKENS, batch=members), seams)
+
+    def _word_counts(self, members: list[str]) -> np.ndarray:
+        """An estimate: the members' share of each word."""
+        tokens = {name: batch["tokens"] for name, batch in self._batches.items()}
+        return self._tables.word_counts * (sum(tokens[name] for name in members) / sum(tokens.values()))
+
+
+def _refuse_long_documents(tokens: DataFrame) -> None:
+    (longest,) = counting.longest_document(tokens).collect()
+    if longest["length"] > MAX_DOCUMENT_WINDOW:
+        raise AnalogiesError(
+            f"{longest['source']}: a document has {longest['length']:,} tokens, and --window document allows "
+            f"{MAX_DOCUMENT_WINDOW:,}; give --window a number, or split it."
+        )
+
+
+def _add_up_margins(job: Job) -> None:
+    tables = job.snapshot()
+    margins = np.zeros(len(tables.words))
+    for batch in tables.scan(BATCH_MARGINS, ["word_id", "margin"]):
+        margins += np.bincount(batch["word_id"].to_numpy(), batch["margin"].to_numpy(), len(margins))
+    probability = margins / (margins.sum() or 1)
+    ids = np.arange(len(margins))
+    job.write(MARGINS, MARGINS.build(word_id=ids, word=tables.words, margin=margins, probability=probability))

@@ -1,0 +1,107 @@
+"""evaluate: a row for every question and model, with its prediction and its error terms."""
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from analogies_spark.app.evaluation.error_terms import error_terms
+from analogies_spark.app.evaluation.estimates import Estimator
+from analogies_spark.app.evaluation.models import ForeignModel, Model, StoredModel
+from analogies_spark.app.evaluation.predictions import predict, rate
+from analogies_spark.app.job import EVERYTHING, Details, Job, digest
+from analogies_spark.formats.questions import QuestionSet
+from analogies_spark.formats.vectors import read_vectors
+from analogies_spark.tables.access import Where
+from analogies_spark.tables.schemas import (
+    ANALOGIES,
+    EMBEDDINGS,
+    MODELS,
+    PMI,
+    RELATIONS,
+    SET_COUNTS,
+    SIMILARITIES,
+    WORD_SETS,
+    Table,
+)
+from analogies_spark.tables.snapshot import Snapshot
+
+READS = (PMI, EMBEDDINGS, MODELS, WORD_SETS, SET_COUNTS)
+
+
+def has_work(job: Job) -> bool:
+    return bool(job.settings.vectors or _files(job).items() - job.details("evaluate")["files"].items())
+
+
+def run(job: Job) -> Details:
+    tables, before = job.snapshot(), job.details("evaluate")
+    basis = digest(tables.version(PMI), tables.version(EMBEDDINGS), job.settings.shaping("evaluate"))
+    is_afresh = before.get("basis") != basis
+    if is_afresh and (others := before.get("other_models")):
+        job.progress.say(
+            f"evaluate: dropped the outdated rows of {', '.join(others)}; give --vectors to redo them"
+        )
+    models: list[Model] = [StoredModel(tables)]
+    if job.settings.vectors:
+        job.progress.step(f"reading {job.settings.vectors}")
+        models.append(
+            ForeignModel(read_vectors(job.settings.vectors, job.files.rule, tables.word_ids), tables)
+        )
+    names = [model.name for model in models]
+    takes_all = is_afresh or (job.settings.vectors and not job.files.questions)
+    question_sets = job.question_sets() if takes_all else job.files.questions
+    tokens = sum(batch["tokens"] for batch in job.details("tokenize")["batches"].values())
+    estimator = Estimator(tables, job.settings.margin, tokens)
+
+    analogies, relations = [ANALOGIES.schema.empty_table()], []
+    for question_set in question_sets:
+        rows, pooled = _evaluate(job, tables, models, question_set, estimator)
+        analogies += rows
+        relations += [row | {"question_set": question_set.name} for row in pooled]
+    ratings = [rate(model, each) for model in models for each in job.files.similarities]
+
+    def store(table: Table, rows: pa.Table, own_rows: Where) -> None:
+        if is_afresh or len(rows):
+            job.write(table, rows, EVERYTHING if is_afresh else own_rows)
+
+    job.progress.step("storing the results")
+    evaluated = [each.name for each in question_sets]
+    store(ANALOGIES, pa.concat_tables(analogies), {"model": names, "question_set": evaluated})
+    store(RELATIONS, _table(RELATIONS, relations), {"question_set": evaluated})
+    rated = [each.name for each in job.files.similarities]
+    store(SIMILARITIES, _table(SIMILARITIES, ratings), {"model": names, "similarity_set": rated})
+    earlier = {} if is_afresh else before
+    return {
+        "basis": basis,
+        "files": earlier.get("files", {}) | _files(job),
+        "other_models": sorted({*earlier.get("other_models", ()), *names[1:]}),
+    }
+
+
+def _files(job: Job) -> dict[str, str]:
+    questions = {f"questions/{each.name}": digest(each.questions) for each in job.files.questions}
+    return questions | {f"similarity/{each.name}": digest(each.pairs) for each in job.files.similarities}
+
+
+def _table(table: Table, rows: list[dict[str, Any]]) -> pa.Table:
+    return table.build(**{name: [row[name] for row in rows] for name in table.schema.names})
+
+
+def _evaluate(
+    job: Job, tables: Snapshot, models: list[Model], question_set: QuestionSet, estimator: Estimator
+) -> tuple[list[pa.Table], list[dict[str, Any]]]:
+    name, questions = question_set.name, question_set.questions
+    job.progress.step(f"error terms of {len(questions):,} questions in {name}")
+    reach = tables.windows(job.settings.shaping("count")).reach
+    shared, relations = error_terms(tables, questions, job.settings.error_lambda, reach, estimator)
+    shared |= {
+        field: [getattr(q, field) for q in questions] for field in ("category", "a", "a_star", "b", "answers")
+    }
+    shared |= {"question_set": pa.repeat(name, len(questions)), "question_id": np.arange(len(questions))}
+    rows = []
+    for model in models:
+        job.progress.step(f"answers of {model.name} to {name}")
+        own = predict(model, questions, tables.words)
+        own["status"][(own["status"] == "ok") & np.isnan(shared["tau"])] = "unseen_set"
+        rows.append(ANALOGIES.build(model=pa.repeat(model.name, len(questions)), **shared, **own))
+    return rows, relations

@@ -1,0 +1,108 @@
+"""factorize: embed the frequent words on the driver, and have Spark project the rest."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from analogies_spark.app.job import Details, Job
+from analogies_spark.maths.block import gather_block
+from analogies_spark.maths.factorization import Factorization, factorize
+from analogies_spark.spark.projecting import as_lists, project
+from analogies_spark.tables.schemas import EMBEDDINGS, MARGINS, MODELS, OWN_MODEL, PMI, VOCABULARY
+from analogies_spark.tables.snapshot import Snapshot, by_frequency
+
+READS = (PMI, MARGINS)
+
+
+def has_work(job: Job) -> bool:
+    return False
+
+
+def run(job: Job) -> Details:
+    tables, settings = job.snapshot(), job.settings
+    if not tables.p_word.any():
+        job.progress.say("factorize: the corpus is too small: no two words reach --min-count and meet")
+        job.write(EMBEDDINGS, EMBEDDINGS.schema.empty_table())
+        nothing = {
+            "model": OWN_MODEL,
+            "dim": 0,
+            "smoothing": settings.smoothing,
+            "block_words": 0,
+            "mean": [],
+        }
+        job.write(MODELS, pa.Table.from_pylist([nothing], MODELS.schema))
+        return {}
+
+    block, pairs, found = _factorize_block(job, tables)
+    dim = len(found.offset)
+    if dim < settings.dim:
+        job.progress.say(
+            f"factorize: the corpus is too small for --dim {settings.dim}; embeddings have {dim}"
+        )
+    job.progress.step("storing the embeddings")
+    vectors = {"w": as_lists(found.w), "c": as_lists(found.c), "c_dagger": as_lists(found.c_dagger)}
+    job.write(EMBEDDINGS, EMBEDDINGS.build(word_id=block, word=tables.words.take(block), **vectors))
+    if others := len(tables.words) - len(block):
+        job.progress.step(f"projecting the other {others:,} words")
+        increments = tables.word_counts * float(tables.windows(settings.shaping("count")).reach)
+        frames = job.frame(PMI), job.frame(VOCABULARY)
+        job.write(
+            EMBEDDINGS,
+            project(*frames, block, found.c_dagger, found.offset, settings.smoothing, increments),
+            None,
+        )
+
+    mean = sum(w.sum(axis=0, dtype=np.float64) for _, w in tables.vectors()) / len(tables.words)
+    model = {
+        "model": OWN_MODEL,
+        "dim": dim,
+        "smoothing": settings.smoothing,
+        "block_words": len(block),
+        "block_pairs": pairs,
+        "mean": mean,
+        "eigenvalues": found.eigenvalues.astype(np.float64),
+        "residual": found.residual,
+        "reconstruction_error": found.reconstruction_error,
+        "constant_error": found.constant_error,
+    }
+    job.write(MODELS, pa.Table.from_pylist([model], MODELS.schema))
+    return {"products": found.products}
+
+
+def _factorize_block(job: Job, tables: Snapshot) -> tuple[np.ndarray, int, Factorization]:
+    settings = job.settings
+    candidates = by_frequency(tables.p_word)[: settings.block_words]
+    ids = range(int(candidates.max()) + 1)
+
+    def stream(columns: Sequence[str]) -> Iterator[list[np.ndarray]]:
+        for batch in tables.scan(PMI, columns, word_id=ids, context_id=ids):
+            yield [column.to_numpy() for column in batch.columns]
+
+    job.progress.step("reading the frequent words")
+    budget = settings.block_memory << 20
+    block, excess = gather_block(stream, candidates, len(tables.words), budget, settings.smoothing)
+    if len(block) < len(candidates):
+        job.progress.say(f"factorize: --block-memory {settings.block_memory} holds {len(block):,} words")
+    job.progress.step(f"factorising {len(block):,} words")
+    previous = _previous_contexts(job, tables.words.take(block))
+    return (
+        block,
+        excess.nnz,
+        factorize(excess, tables.p_word[block], settings.smoothing, settings.dim, previous),
+    )
+
+
+def _previous_contexts(job: Job, words: pa.Array) -> np.ndarray | None:
+    """The last run's `c` for these words. Without batches, a result depends on its settings alone."""
+    last = job.last("factorize")
+    if last is None or not job.details("tokenize")["is_batched"]:
+        return None
+    earlier = Snapshot(job.store.location, job.store.access, last.output_versions)
+    previous = np.zeros((len(words), earlier.model["dim"]), np.float32)
+    for batch in earlier.scan(EMBEDDINGS, ["word", "c"], word=words):
+        if len(batch := batch.drop_null()):
+            rows = pc.index_in(batch["word"], value_set=words).to_numpy()
+            previous[rows] = batch["c"].flatten().to_numpy().reshape(len(batch), -1)
+    return previous

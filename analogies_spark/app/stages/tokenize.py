@@ -1,0 +1,138 @@
+"""tokenize: store each batch's tokens and word counts, and keep the vocabulary."""
+
+from typing import Any
+
+from pyspark.sql import DataFrame
+
+from analogies_spark.app.batches import UNNAMED, after_upkeep
+from analogies_spark.app.job import EVERYTHING, Details, Job, digest
+from analogies_spark.app.stages import vocabulary
+from analogies_spark.errors import AnalogiesError
+from analogies_spark.formats.corpus import FileCorpus
+from analogies_spark.formats.tokenizer import TokenRule
+from analogies_spark.spark import tokenizing
+from analogies_spark.tables.access import Where
+from analogies_spark.tables.schemas import TOKENS, WORD_COUNTS, Table
+
+READS: tuple[Table, ...] = ()
+_UNSPACED_SHARE = 0.2
+
+
+def has_work(job: Job) -> bool:
+    before = job.details("tokenize")
+    return (
+        _has_new_input(job, before)
+        or after_upkeep(job, before) != before["batches"]
+        or vocabulary.must_be_chosen(job, before)
+        or (job.settings.batch is not None and not before["is_batched"])
+    )
+
+
+def run(job: Job) -> Details:
+    before = job.details("tokenize")
+    stored = before.get("batches", {})
+    name = job.settings.batch or UNNAMED
+    batches = after_upkeep(job, before)
+    choose = vocabulary.must_be_chosen(job, before)
+    is_new = _has_new_input(job, before)
+    rule = _rule(job) if job.corpus else TokenRule(**before["rule"])
+    if before and rule != TokenRule(**before["rule"]) and batches.keys() - {name}:
+        raise AnalogiesError(
+            f"{job.settings.input[0]}: ready tokens and text cannot share a location; give another --output."
+        )
+    job.spell_by(rule)
+
+    if removed := sorted(stored.keys() - batches.keys()):
+        job.progress.step("removing batches")
+        for table in (TOKENS, WORD_COUNTS):
+            job.write(table, table.schema.empty_table(), {"batch": removed})
+    if is_new:
+        replacing = EVERYTHING if batches.keys() <= {name} else {"batch": [name]} if name in batches else None
+        group = batches.get(name, {}).get("counted_as", name)
+        batches[name] = _store_batch(job, name, rule, replacing) | {"counted_as": group}
+    is_batched = bool(job.settings.batch or before.get("is_batched"))
+    details = {
+        "rule": vars(rule),
+        "batches": batches,
+        "is_batched": is_batched,
+        "removed": removed,
+        "vocabulary": before.get("vocabulary"),
+    }
+    known_elsewhere = 0 if len(batches) == 1 else None
+    if choose or (is_new and not is_batched):
+        details["vocabulary"] = vocabulary.choose(job)
+    elif is_new and name not in stored:
+        known_elsewhere = int(job.snapshot().word_counts.sum())
+        vocabulary.recount(job, added=name)
+    elif is_new or removed:
+        vocabulary.recount(job, added=None)
+    if is_new:
+        _report(job, batches[name], vocabulary.known_tokens(job, name, known_elsewhere))
+    return details
+
+
+def _rule(job: Job) -> TokenRule:
+    if isinstance(job.corpus, FileCorpus):
+        is_ready = job.corpus.ready_tokens
+    else:
+        is_ready = tokenizing.holds_ready_tokens(_table_text(job))
+    return TokenRule("given", True) if is_ready else TokenRule(job.settings.tokenizer, job.settings.keep_case)
+
+
+def _table_text(job: Job) -> DataFrame:
+    assert job.corpus is not None and not isinstance(job.corpus, FileCorpus)
+    return tokenizing.text_of_tables(job.store.spark, job.corpus, job.settings.text_column)
+
+
+def _fingerprint(job: Job) -> str:
+    assert job.corpus is not None
+    settings = job.settings
+    in_catalog = not isinstance(job.corpus, FileCorpus) and job.corpus.format == "table"
+    content = tokenizing.content_digest(_table_text(job)) if in_catalog else None
+    reading = settings.format, settings.text_column, settings.encoding, settings.skip_broken
+    return digest(job.corpus.fingerprint, content, reading, settings.tokenizer, settings.keep_case)
+
+
+def _has_new_input(job: Job, before: Details) -> bool:
+    stored = before.get("batches", {}).get(job.settings.batch or UNNAMED, {})
+    return job.corpus is not None and stored.get("fingerprint") != _fingerprint(job)
+
+
+def _store_batch(job: Job, name: str, rule: TokenRule, replacing: Where | None) -> dict[str, Any]:
+    assert job.corpus is not None
+    fingerprint = _fingerprint(job)
+    job.progress.step("reading the corpus" if job.store.has_spark else "starting Spark, reading the corpus")
+    if isinstance(job.corpus, FileCorpus):
+        blocks = tokenizing.blocks_of_files(job.store.spark, job.corpus.tasks(), rule)
+    else:
+        blocks = tokenizing.blocks_of_text(_table_text(job), job.corpus.paths[0], rule)
+    job.write(TOKENS, blocks, replacing, batch=name)
+
+    job.progress.step("counting words")
+    blocks = job.frame(TOKENS, batch=[name])
+    totals = tokenizing.block_totals(blocks).collect()[0].asDict()
+    if not totals["tokens"]:
+        raise AnalogiesError(
+            f"{job.settings.input[0]}: the input holds no tokens; check --input, --text-column and --tokenizer."
+        )
+    job.write(WORD_COUNTS, tokenizing.word_counts(blocks), replacing, batch=name)
+    return totals | {"fingerprint": fingerprint}
+
+
+def _report(job: Job, batch: dict[str, Any], known: int) -> None:
+    assert job.corpus is not None
+    outside = 1 - known / batch["tokens"]
+    notes = [f"{batch['tokens']:,} new tokens, {outside:.2%} of them outside the vocabulary"]
+    if batch["dropped"]:
+        notes.append(f"dropped {batch['dropped']:,} tokens for their length")
+    if batch["broken"]:
+        notes.append(f"skipped {batch['broken']:,} broken lines")
+    if ignored := job.corpus.ignored:
+        notes.append(f"left out {len(ignored):,} hidden or marker files, such as {ignored[0]}")
+    if batch["unspaced"] > _UNSPACED_SHARE * batch["characters"]:
+        notes.append(
+            "warning: this text has no spaces between its words, so tokens are whole phrases; "
+            "segment it first, or give a column of ready tokens"
+        )
+    for note in notes:
+        job.progress.say(f"tokenize: {note}")

@@ -1,0 +1,76 @@
+"""The part of tokenize that chooses the vocabulary and keeps its counts current."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from analogies_spark.app.job import Details, Job, digest
+from analogies_spark.errors import AnalogiesError
+from analogies_spark.spark import tokenizing
+from analogies_spark.tables.schemas import VOCABULARY, WORD_COUNTS
+
+
+def must_be_chosen(job: Job, before: Details) -> bool:
+    """With batches, word ids stay fixed until `refresh`."""
+    if not before or job.upkeep.refresh:
+        return True
+    stored, supplied = before["vocabulary"], job.files.vocabulary
+    if not (before["is_batched"] or job.settings.batch):
+        return stored["choice"] != _choice(job) and (job.corpus is not None or supplied is not None)
+    if supplied is not None and digest(supplied) != stored["words"]:
+        raise AnalogiesError(
+            f"{job.settings.vocabulary}: not the vocabulary of {job.store.location}; "
+            "leave --vocabulary out, or give it to `refresh`."
+        )
+    return False
+
+
+def choose(job: Job) -> Details:
+    job.progress.step("choosing the vocabulary")
+    if job.files.vocabulary is not None:
+        words = pa.array(job.files.vocabulary, pa.string())
+        counts = _counts(job, words)
+    else:
+        settings = job.settings
+        chosen = tokenizing.frequent_words(
+            job.frame(WORD_COUNTS), settings.min_count, settings.max_vocabulary
+        )
+        words, counts = chosen.toArrow().columns
+    _write(job, words, counts)
+    return {"choice": _choice(job), "words": digest(words.to_pylist())}
+
+
+def recount(job: Job, added: str | None) -> None:
+    """`added` names a new batch, if that is the only change."""
+    job.progress.step("updating the word counts")
+    stored = job.snapshot()
+    counts = (
+        stored.word_counts + _counts(job, stored.words, batch=[added])
+        if added
+        else _counts(job, stored.words)
+    )
+    _write(job, stored.words, counts)
+
+
+def known_tokens(job: Job, batch: str, known_elsewhere: int | None) -> int:
+    """A batch's tokens that are in the vocabulary. `known_elsewhere`, where known, spares a Spark job."""
+    stored = job.snapshot()
+    if known_elsewhere is None:
+        return int(_counts(job, stored.words, batch=[batch]).sum())
+    return int(stored.word_counts.sum()) - known_elsewhere
+
+
+def _choice(job: Job) -> str:
+    return digest(job.files.vocabulary or (job.settings.min_count, job.settings.max_vocabulary))
+
+
+def _counts(job: Job, words: pa.Array, **where: list[str]) -> np.ndarray:
+    wanted = job.store.distributed.from_arrow(pa.table({"word": words}))
+    found = tokenizing.counts_of(wanted, job.frame(WORD_COUNTS, **where)).toArrow()
+    counts = np.zeros(len(words), np.int64)
+    counts[pc.index_in(found["word"], value_set=words).to_numpy()] = found["count"].to_numpy()
+    return counts
+
+
+def _write(job: Job, words: pa.Array, counts: np.ndarray) -> None:
+    job.write(VOCABULARY, VOCABULARY.build(word_id=np.arange(len(words)), word=words, count=counts))

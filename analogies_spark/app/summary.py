@@ -1,0 +1,128 @@
+"""What a run prints when it ends."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from analogies_spark.app.text_table import text_table
+from analogies_spark.tables.ledger import Record
+from analogies_spark.tables.schemas import ANALOGIES, OWN_MODEL, RELATIONS, SIMILARITIES
+from analogies_spark.tables.snapshot import Snapshot
+from analogies_spark.tables.store import Store
+
+_EXAMPLES = 6
+_CATEGORIES_SHOWN = 50
+_PREDICTIONS = ("prediction", "prediction_mul", "prediction_unrestricted")
+
+
+def summary(store: Store, stage: str) -> str:
+    record = store.ledger.last(stage=stage)
+    assert record is not None
+    results = _results(store.snapshot(record)) if stage == "evaluate" else ()
+    return "\n\n".join(
+        ["", _sizes(store, record), *results, f"Tables: {store.location} (run {record.run_id})"]
+    )[1:]
+
+
+def _sizes(store: Store, record: Record) -> str:
+    earlier = {stage: store.ledger.before(record, stage) for stage in ("tokenize", "count", "pmi")}
+    rows = {
+        name: n
+        for each in earlier.values()
+        if each
+        for name, n in each.row_counts.items()
+        if name in record.table_versions
+    }
+    assert earlier["tokenize"] is not None
+    batches = earlier["tokenize"].details["batches"].values()
+    parts = [
+        f"{sum(batch['tokens'] for batch in batches):,} tokens"
+        + (f" in {len(batches)} batches" * (len(batches) > 1))
+    ]
+    parts.append(f"{rows['vocabulary']:,} words in the vocabulary")
+    if "pair_counts" in rows:
+        parts.append(
+            f"{rows['pmi']:,} pairs" if "pmi" in rows else f"{rows['pair_counts']:,} rows of pair counts"
+        )
+    return ", ".join(parts)
+
+
+def _results(tables: Snapshot) -> Iterator[str]:
+    analogies = tables.read(ANALOGIES).sort_by(
+        [(name, "ascending") for name in ("model", "question_set", "question_id")]
+    )
+    verdicts = {
+        (row["question_set"], row["category"]): row["verdict"] for row in tables.read(RELATIONS).to_pylist()
+    }
+    for key in analogies.group_by(["model", "question_set"], use_threads=False).aggregate([]).to_pylist():
+        mine = analogies.filter(
+            (pc.field("model") == key["model"]) & (pc.field("question_set") == key["question_set"])
+        )
+        yield _accuracy(mine, key["model"], key["question_set"], verdicts)
+    if len(ratings := tables.read(SIMILARITIES)):
+        yield text_table(
+            ["model", "similarity", "pairs", "covered", "Spearman"], (r.values() for r in ratings.to_pylist())
+        )
+    own = analogies.filter((pc.field("model") == OWN_MODEL) & pc.field("rank").is_valid())
+    if len(own):
+        yield _examples(own)
+    elif pc.any(pc.equal(analogies["status"], "no_answer")).as_py():
+        yield "No question with an answer can be scored; the predictions for the others are in `analogies`."
+    elif len(analogies):
+        yield "No question can be answered: the corpus is too small, or lacks their words. Try a lower --min-count."
+    else:
+        yield "No analogies were evaluated; give --questions FILE."
+
+
+def _accuracy(rows: pa.Table, model: str, question_set: str, verdicts: dict[tuple[str, str], str]) -> str:
+    names = ["answerable", *_PREDICTIONS]
+    columns = rows.select(["category", "rank", "answers", *_PREDICTIONS]).to_pydict()
+    tallies: dict[str, list[int]] = {}
+    for category, rank, answers, *predictions in zip(*columns.values(), strict=True):
+        marks = [1, rank is not None, *(rank is not None and each in answers for each in predictions)]
+        tallies[category] = [
+            sum(pair) for pair in zip(tallies.get(category, [0] * (1 + len(names))), marks, strict=True)
+        ]
+
+    def line(name: str, asked: int, answerable: int, *right: int) -> list[Any]:
+        scores = [f"{each / answerable:.1%}" if answerable else None for each in right]
+        return [name, asked, f"{answerable / asked:.0%}", *scores, verdicts.get((question_set, name), "")]
+
+    lines = [line(name, *tally) for name, tally in list(tallies.items())[:_CATEGORIES_SHOWN]]
+    if len(tallies) > 1:
+        lines.append(line("all", *map(sum, zip(*tallies.values(), strict=True))))
+    title = question_set if model == OWN_MODEL else f"{question_set} ({model})"
+    return text_table(
+        [title, "questions", "coverage", "3CosAdd", "3CosMul", "unrestricted", "pooled verdict"], lines
+    )
+
+
+def _examples(answerable: pa.Table) -> str:
+    """The best supported question of each of a few categories."""
+    evidence = pc.min_element_wise(answerable["support"], answerable["support_star"])
+    best_first = answerable.take(pc.sort_indices(pc.negate(evidence)))
+    firsts = (
+        best_first.append_column("row", pa.array(range(len(best_first))))
+        .group_by("category")
+        .aggregate([("row", "min")])
+    )
+    lines = []
+    for row in best_first.take(sorted(firsts["row_min"].to_pylist())[:_EXAMPLES]).to_pylist():
+        error = row["paraphrase_error"]
+        lines.append(
+            [
+                "{a} : {a_star} :: {b} : {b_star}".format(**row),
+                row["prediction"],
+                "{support:,} / {support_star:,}".format(**row),
+                None
+                if error is None
+                else "{paraphrase_error:.2f} ({paraphrase_low:.2f} to {paraphrase_high:.2f})".format(**row),
+                row["verdict"],
+                *(row[name] for name in ("rho_norm", "dependence_norm", "total_norm")),
+            ]
+        )
+    return text_table(
+        ["analogy", "predicted", "supports", "paraphrase error", "verdict", "‖ρ‖", "‖σ−τ‖", "‖total‖"], lines
+    )

@@ -1,0 +1,183 @@
+"""Every setting, declared once. Flags, YAML keys and docs/settings.md all come from here."""
+
+import difflib
+import math
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import Field, dataclass, field, fields
+from typing import Any
+
+import yaml
+
+from analogies_spark.errors import AnalogiesError
+from analogies_spark.formats.corpus.options import FORMATS
+from analogies_spark.formats.files import read_text, reason
+from analogies_spark.limits import MAX_DIM, MAX_VOCABULARY, MAX_WINDOW
+
+STAGES = ("tokenize", "count", "pmi", "factorize", "evaluate")
+WHOLE_DOCUMENT = "document"
+
+
+@dataclass(frozen=True)
+class Kind:
+    """What a setting accepts. `read` takes text, and raises ValueError or returns None if it is wrong."""
+
+    expected: str
+    read: Callable[[str], Any]
+    metavar: str
+
+
+def _whole(low: int, high: int) -> Kind:
+    def read(text: str) -> int | None:
+        number = float(text)
+        return int(number) if low <= number <= high and number == int(number) else None
+
+    return Kind(f"a whole number from {low} to {high:,}", read, "N")
+
+
+def _real(expected: str, holds: Callable[[float], bool]) -> Kind:
+    return Kind(expected, lambda text: float(text) if holds(float(text)) else None, "X")
+
+
+def _one_of(*choices: str) -> Kind:
+    return Kind(
+        f"one of {', '.join(choices)}", lambda text: text if text in choices else None, "|".join(choices)
+    )
+
+
+def _matching(expected: str, pattern: str, metavar: str) -> Kind:
+    return Kind(expected, lambda text: text if re.fullmatch(pattern, text) else None, metavar)
+
+
+_SWITCHES = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+SWITCH = Kind("true or false", lambda text: _SWITCHES.get(text.lower()), "")
+PATH = _matching("a path", r"[^\0]+", "PATH")
+PATHS = _matching("one or more paths", r"[^\0]+", "PATH")
+NAME = _matching("a name of up to 200 letters, digits and any of _ . : + = @ -", r"[\w.:+=@-]{1,200}", "NAME")
+_TEXT = _matching("some text", r".+", "NAME")
+_WINDOW = Kind(
+    f"a whole number from 1 to {MAX_WINDOW:,}, or {WHOLE_DOCUMENT}",
+    lambda text: text if text == WHOLE_DOCUMENT else _whole(1, MAX_WINDOW).read(text),
+    f"N|{WHOLE_DOCUMENT}",
+)
+
+
+def _setting(default: object, kind: Kind, description: str, shapes: str = "") -> Any:
+    """`shapes` names the first stage whose tables depend on the setting; such settings are stored."""
+    return field(default=default, metadata={"kind": kind, "description": description, "shapes": shapes})
+
+
+@dataclass(frozen=True)
+class Settings:
+    output: str = _setting("", PATH, "where the tables go: a folder, a URI or catalog.schema")
+    input: tuple[str, ...] = _setting((), PATHS, "the corpus: files, folders, globs or a table")
+    format: str | None = _setting(None, _one_of(*FORMATS), "the input's format, if its name does not say")
+    text_column: str | None = _setting(None, _TEXT, "the column or key with the text, if it is not `text`")
+    encoding: str = _setting("utf-8", _TEXT, "the encoding of the input")
+    skip_broken: bool = _setting(False, SWITCH, "skip and count broken lines instead of stopping")
+    batch: str | None = _setting(None, NAME, "add the input to the location under this name, or replace it")
+
+    tokenizer: str = _setting("words", _one_of("words", "whitespace"), "how text is cut", "tokenize")
+    keep_case: bool = _setting(False, SWITCH, "do not lowercase", "tokenize")
+    min_count: int = _setting(5, _whole(1, 10**12), "the least count of a vocabulary word", "tokenize")
+    max_vocabulary: int = _setting(1_000_000, _whole(1, MAX_VOCABULARY), "the most words to keep", "tokenize")
+    vocabulary: str | None = _setting(None, PATH, "a file of the words to keep, most frequent first")
+
+    window: int | str = _setting(10, _WINDOW, "slots on each side of a centre", "count")
+    weighting: str = _setting("harmonic", _one_of("harmonic", "linear", "flat"), "a slot's weight", "count")
+    unknown: str = _setting(
+        "keep", _one_of("keep", "drop"), "whether unknown words keep their place", "count"
+    )
+    word_sets: str | None = _setting(None, PATH, "a file of word sets to count, one on each line")
+
+    smoothing: float = _setting(0.5, _real("a number between 0 and 1", lambda x: 0 < x < 1), "λ", "factorize")
+    dim: int = _setting(300, _whole(2, MAX_DIM), "the length of an embedding", "factorize")
+    block_words: int = _setting(30_000, _whole(1, 200_000), "the most words to factorise", "factorize")
+    block_memory: int = _setting(
+        1024, _whole(1, 16_000), "the most MB that their pairs may take", "factorize"
+    )
+
+    questions: tuple[str, ...] = _setting((), PATHS, "analogy questions: files or BATS folders")
+    similarity: tuple[str, ...] = _setting((), PATHS, "word-similarity files to score")
+    vectors: str | None = _setting(
+        None, PATH, "evaluate these word2vec, GloVe, fastText or gensim vectors too"
+    )
+    error_smoothing: float | None = _setting(
+        None,
+        _real("a number from 0 to below 1", lambda x: 0 <= x < 1),
+        "λ for the error terms, if it is not --smoothing",
+        "evaluate",
+    )
+    margin: float = _setting(
+        0.25,
+        _real("a number above 0", lambda x: 0 < x < math.inf),
+        "the paraphrase error below which the verdict is `paraphrase`",
+        "evaluate",
+    )
+
+    run_id: str | None = _setting(None, NAME, "joins stages that run as separate jobs; by default, the time")
+    until: str = _setting(STAGES[-1], _one_of(*STAGES), "the last stage of `run`")
+    driver_memory: str | None = _setting(
+        None,
+        _matching("a size such as 800m or 4g", r"[1-9]\d*[gG]|([5-9]|[1-9]\d)\d{2,}[mM]", "SIZE"),
+        "the heap of a local Spark",
+    )
+
+    @property
+    def error_lambda(self) -> float:
+        return self.smoothing if self.error_smoothing is None else self.error_smoothing
+
+    def shaping(self, stage: str) -> dict[str, Any]:
+        """The settings on which the tables of a stage depend, its own and those of earlier stages."""
+        stages = STAGES[: STAGES.index(stage) + 1]
+        return {
+            name: getattr(self, name) for name, each in DECLARED.items() if each.metadata["shapes"] in stages
+        }
+
+
+DECLARED: dict[str, Field[Any]] = {each.name: each for each in fields(Settings)}
+
+
+def flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def checked(given: Mapping[str, object], source: str = "") -> dict[str, Any]:
+    """Settings by name, from flags or YAML, as values of the right type."""
+    values: dict[str, Any] = {}
+    for key, value in given.items():
+        name = key.strip().lstrip("-").replace("-", "_")
+        if name not in DECLARED:
+            close = difflib.get_close_matches(name, DECLARED, 1)
+            remedy = f"did you mean {close[0]}?" if close else "`analogies-spark run --help` lists them."
+            raise AnalogiesError(f"{source}there is no setting {key!r}; {remedy}")
+        kind: Kind = DECLARED[name].metadata["kind"]
+        if kind is PATHS:
+            items = value if isinstance(value, list | tuple) else [value]
+            values[name] = tuple(_read(name, kind, item, source) for item in items)
+        else:
+            values[name] = _read(name, kind, value, source)
+    return values
+
+
+def _read(name: str, kind: Kind, value: object, source: str) -> Any:
+    try:
+        result = None if isinstance(value, list | dict) else kind.read(str(value))
+    except ValueError:
+        result = None
+    if result is None:
+        raise AnalogiesError(f"{source}{flag(name)} cannot be {value!r}; give {kind.expected}.")
+    return result
+
+
+def read_config(path: str) -> dict[str, Any]:
+    # Every value is read as text, or YAML would turn a batch called 010 or no into something else.
+    try:
+        document = yaml.load(read_text(path), yaml.BaseLoader) or {}
+    except yaml.YAMLError as error:
+        raise AnalogiesError(f"{path}: not valid YAML ({reason(error)}); mend that line.") from error
+    if not isinstance(document, dict):
+        raise AnalogiesError(f"{path}: not a list of settings; write one `name: value` on each line.")
+    return checked(
+        {key: value for key, value in document.items() if value not in ("", "~", "null")}, f"{path}: "
+    )

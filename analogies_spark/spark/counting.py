@@ -1,0 +1,153 @@
+"""From blocks of tokens to counts of pairs and sets."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyspark.sql import DataFrame, Window
+from pyspark.sql import functions as F
+
+from analogies_spark.maths.folds import FOLDS
+from analogies_spark.maths.pair_counting import count_margins, count_pairs
+from analogies_spark.maths.set_counting import count_sets, split_support
+from analogies_spark.maths.sparse_rows import SparseRows
+from analogies_spark.maths.tiling import Tiling, plan_tiles
+from analogies_spark.maths.windows import TEXT_TOKENS, Windows, in_handfuls, texts, word_ids
+from analogies_spark.maths.word_sets import NO_WORD
+from analogies_spark.spark.shuffle import Batches, entries, sum_by_tile
+
+DOCUMENT = ["batch", "source", "document_id"]
+BLOCK = [*DOCUMENT, "block_id"]
+_PAIRS = "word_id int, context_id int, count double"
+_SLOTS_IN_TASK = 40_000_000
+_SOME_TASKS = 4
+
+
+def seams(blocks: DataFrame, windows: Windows) -> DataFrame:
+    """What each block of a long document borrows from its neighbours, so that cutting changes no count."""
+    reach = windows.reach
+
+    def ends(batches: Batches) -> Batches:
+        for handful in in_handfuls(batches):
+            ids = word_ids(handful["tokens"], windows)
+            bounds = ids.offsets.to_numpy()
+            lengths = np.minimum(np.diff(bounds), reach)
+            offsets = np.append(0, lengths.cumsum()).astype(np.int32)
+            from_end = np.arange(offsets[-1]) + np.repeat(bounds[1:] - offsets[1:], lengths)
+            tails = pa.ListArray.from_arrays(offsets, ids.values.take(from_end))
+            keys = handful.select(BLOCK)
+            yield keys.append_column("head", pc.list_slice(ids, 0, reach)).append_column("tail", tails)
+
+    schema = "batch string, source string, document_id long, block_id int, head array<int>, tail array<int>"
+    cut_blocks = blocks.where(~F.col("is_whole") & (F.col("length") > 0)).select(*BLOCK, "tokens", "length")
+    # A table may hold one document twice. Each block left has a token, so `reach` blocks are enough.
+    filled = cut_blocks.mapInArrow(ends, schema).where(F.size("head") > 0)
+    in_order = Window.partitionBy(*DOCUMENT).orderBy("block_id")
+    before = F.flatten(F.collect_list("tail").over(in_order.rowsBetween(-reach, -1)))
+    after = F.flatten(F.collect_list("head").over(in_order.rowsBetween(1, reach)))
+    return (
+        filled.repartition(*DOCUMENT)
+        .distinct()
+        .select(
+            *BLOCK,
+            F.reverse(F.slice(F.reverse(before), 1, reach)).alias("before"),
+            F.slice(after, 1, reach).alias("after"),
+        )
+    )
+
+
+def with_seams(blocks: DataFrame, borrowed: DataFrame | None) -> DataFrame:
+    """The blocks as the kernels take them."""
+    blocks = blocks.where(F.col("length") > 0)
+    if borrowed is None:
+        nothing = F.lit(None).cast("array<int>")
+        joined = blocks.withColumns({"before": nothing, "after": nothing})
+    else:
+        joined = blocks.join(borrowed, BLOCK, "left")
+    return joined.select("tokens", "length", "fold", "before", "after")
+
+
+def longest_document(blocks: DataFrame) -> DataFrame:
+    lengths = (
+        blocks.select(*BLOCK, "length").distinct().groupBy(*DOCUMENT).agg(F.sum("length").alias("length"))
+    )
+    return lengths.orderBy(F.desc("length")).limit(1)
+
+
+def pair_counts(blocks: DataFrame, windows: Windows, word_counts: np.ndarray) -> DataFrame:
+    """`word_counts` need only be about right: they balance the tasks."""
+    size = len(windows.words)
+
+    def emit(batches: Batches) -> Iterator[SparseRows]:
+        for text in texts(batches, windows):
+            yield from count_pairs(text, windows.weights, size)
+
+    tiling = plan_tiles(word_counts * float(windows.reach), size, _sources(word_counts))
+    return sum_by_tile(blocks, emit, tiling, tiling.tiles, _pair_rows, _PAIRS)
+
+
+def summed_over_batches(counts: DataFrame, word_counts: np.ndarray, reach: int, batches: int) -> DataFrame:
+    tiling = plan_tiles(word_counts * float(reach), len(word_counts), batches)
+    source = counts.select("word_id", "context_id", "count")
+    return sum_by_tile(source, entries, tiling, tiling.tiles, _pair_rows, _PAIRS)
+
+
+def _pair_rows(_: int, pairs: SparseRows) -> Batches:
+    words = np.repeat(pairs.rows.astype(np.int32), pairs.lengths)
+    yield pa.record_batch({"word_id": words, "context_id": pairs.columns, "count": pairs.values})
+
+
+def margins(blocks: DataFrame, windows: Windows) -> DataFrame:
+    """For each word, its shares `z1` to `z4` of the totals. The first is its margin."""
+    names = ["z1", "z2", "z3", "z4"]
+
+    def count(batches: Batches) -> Batches:
+        sums = np.zeros((len(windows.words), len(names)))
+        for text in texts(batches, windows, size=1):
+            sums += count_margins(text, windows.weights, len(sums))
+        seen = np.flatnonzero(sums[:, 0]).astype(np.int32)
+        yield pa.record_batch([seen, *sums[seen].T], names=["word_id", *names])
+
+    partial = blocks.mapInArrow(count, "word_id int, " + ", ".join(f"{name} double" for name in names))
+    return partial.groupBy("word_id").agg(*(F.sum(name).alias(name) for name in names))
+
+
+def set_counts(
+    blocks: DataFrame, windows: Windows, word_counts: np.ndarray, set_ids: np.ndarray, sets: np.ndarray
+) -> DataFrame:
+    """`set_ids` are in rising order, and `sets` holds their members."""
+    size = len(windows.words)
+
+    def emit(batches: Batches) -> Iterator[SparseRows]:
+        for text in texts(batches, windows):
+            yield from count_sets(text, windows.weights, size, sets)
+
+    def rows(_: int, summed: SparseRows) -> Batches:
+        counts, support = split_support(summed, size)
+        shares = np.zeros(len(counts.values), np.int64)
+        shares[counts.starts[:-1]] = support
+        number, fold = np.divmod(counts.entry_rows(), FOLDS)
+        columns = [set_ids[number], counts.columns, fold.astype(np.int32), counts.values, shares]
+        yield pa.record_batch(columns, names=["set_id", "context_id", "fold", "count", "support"])
+
+    tiling = _set_tiling(word_counts, sets, windows)
+    # The tiling's bound is loose, because most sets are far rarer than their rarest word.
+    tasks = _SOME_TASKS + int(word_counts.sum()) * windows.reach // (4 * _SLOTS_IN_TASK)
+    schema = "set_id long, context_id int, fold int, count double, support long"
+    return sum_by_tile(blocks, emit, tiling, tasks, rows, schema)
+
+
+def _set_tiling(word_counts: np.ndarray, sets: np.ndarray, windows: Windows) -> Tiling:
+    rarest = np.where(sets == NO_WORD, np.inf, word_counts[sets]).min(axis=1)
+    width = len(word_counts) + 1
+    return plan_tiles(rarest * windows.reach, width, _sources(word_counts), FOLDS, whole_rows=True)
+
+
+def set_totals(counts: DataFrame) -> DataFrame:
+    return counts.groupBy("set_id").agg(F.sum("support").alias("support"), F.sum("count").alias("count"))
+
+
+def _sources(word_counts: np.ndarray) -> int:
+    """About how many texts are counted apart."""
+    return 2 + 2 * int(word_counts.sum()) // TEXT_TOKENS

@@ -1,0 +1,214 @@
+"""Getting a Spark session: the one that the platform supplies, or a local one that we size."""
+
+import atexit
+import os
+import shutil
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from importlib import metadata
+from pathlib import Path
+from xml.sax.saxutils import quoteattr
+
+from pyspark.errors import PySparkException
+from pyspark.sql import SparkSession
+
+from analogies_spark.errors import AnalogiesError, log_path
+from analogies_spark.maths.threads import usable_cores
+from analogies_spark.spark.shipping import ship_package
+
+# conf/spark.properties holds the same, for spark-submit; a test keeps the two in step.
+PROPERTIES = {
+    "spark.sql.extensions": "io.delta.sql.DeltaSparkSessionExtension",
+    "spark.sql.catalog.spark_catalog": "org.apache.spark.sql.delta.catalog.DeltaCatalog",
+    "spark.databricks.delta.snapshotPartitions": "1",
+    "spark.sql.execution.arrow.maxRecordsPerBatch": "100000",
+    "spark.sql.execution.arrow.maxBytesPerBatch": "16m",
+    "spark.sql.execution.arrow.localRelationThreshold": "64k",
+    "spark.ui.showConsoleProgress": "false",
+}
+_S3_PROPERTIES = {
+    "AWS_ENDPOINT_URL": "spark.hadoop.fs.s3a.endpoint",
+    "AWS_REGION": "spark.hadoop.fs.s3a.endpoint.region",
+    "AWS_ACCESS_KEY_ID": "spark.hadoop.fs.s3a.access.key",
+    "AWS_SECRET_ACCESS_KEY": "spark.hadoop.fs.s3a.secret.key",
+}
+_IVY_SETTINGS = """<ivysettings><settings defaultResolver="central"/>
+<resolvers><ibiblio name="central" m2compatible="true" {root}/></resolvers></ivysettings>"""
+
+
+def is_supplied() -> bool:
+    """Whether spark-submit, Spark Connect, Databricks or the caller has set Spark up."""
+    signs = ("PYSPARK_GATEWAY_PORT", "SPARK_REMOTE", "DATABRICKS_RUNTIME_VERSION")
+    return any(sign in os.environ for sign in signs) or SparkSession.getActiveSession() is not None
+
+
+def is_remote(spark: SparkSession) -> bool:
+    return type(spark).__module__.startswith("pyspark.sql.connect")
+
+
+def get_session(driver_memory: str | None, needs_s3: bool, needs_catalog: bool) -> SparkSession:
+    if not is_supplied():
+        return _start_local(driver_memory, needs_s3, needs_catalog)
+    spark = SparkSession.getActiveSession() or SparkSession.builder.appName("analogies-spark").getOrCreate()
+    if "DATABRICKS_RUNTIME_VERSION" not in os.environ:
+        _check_delta(spark)
+        if is_remote(spark) or not str(spark.conf.get("spark.master")).startswith("local"):
+            ship_package(spark)
+    return spark
+
+
+def share_s3_settings(spark: SparkSession) -> None:
+    """Let Arrow and deltalake, which read the environment, reach the S3 that Spark was given."""
+    for variable, name in _S3_PROPERTIES.items():
+        with suppress(PySparkException):  # Serverless Spark hides most settings.
+            if value := spark.conf.get(name, None):
+                bare_host = variable == "AWS_ENDPOINT_URL" and "://" not in value
+                os.environ.setdefault(variable, f"https://{value}" if bare_host else value)
+
+
+@contextmanager
+def file_splits(spark: SparkSession, megabytes: int) -> Iterator[None]:
+    """Read files in tasks of this size. It is one of the few settings that serverless Spark allows."""
+    name = "spark.sql.files.maxPartitionBytes"
+    before = str(spark.conf.get(name))
+    spark.conf.set(name, str(megabytes << 20))
+    try:
+        yield
+    finally:
+        spark.conf.set(name, before)
+
+
+def task_progress(spark: SparkSession) -> float | None:
+    """The share of the running jobs' tasks that is done, where Spark tells."""
+    if is_remote(spark) or "DATABRICKS_RUNTIME_VERSION" in os.environ:
+        return None
+    tracker = spark.sparkContext.statusTracker()
+    stages = [stage for stage in map(tracker.getStageInfo, tracker.getActiveStageIds()) if stage]
+    tasks = sum(stage.numTasks for stage in stages)
+    return sum(stage.numCompletedTasks for stage in stages) / tasks if tasks > 1 else None
+
+
+def _check_delta(spark: SparkSession) -> None:
+    extensions = spark.conf.get("spark.sql.extensions", "") or ""
+    if not is_remote(spark) and PROPERTIES["spark.sql.extensions"] not in extensions:
+        raise AnalogiesError(
+            "This Spark has no Delta Lake; start it with --properties-file conf/spark.properties."
+        )
+
+
+def _start_local(driver_memory: str | None, needs_s3: bool, needs_catalog: bool) -> SparkSession:
+    home = os.environ.get("JAVA_HOME")
+    if not shutil.which("java", path=str(Path(home, "bin")) if home else None):
+        place = f"in JAVA_HOME ({home})" if home else "on the PATH"
+        raise AnalogiesError(
+            f"Spark needs Java, and there is none {place}; install Java 17 or 21 and set JAVA_HOME."
+        )
+    os.environ["PYSPARK_PYTHON"] = sys.executable
+    os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
+    cores = _cores()
+    properties = PROPERTIES | {
+        "spark.master": f"local[{cores}]",
+        "spark.app.name": "analogies-spark",
+        "spark.driver.memory": driver_memory or f"{1024 + 256 * cores}m",
+        "spark.driver.defaultJavaOptions": "-XX:+UseParallelGC -Duser.language=en",
+        "spark.sql.shuffle.partitions": str(cores),
+        "spark.ui.enabled": "false",
+    }
+    if needs_s3 and (endpoint := os.environ.get("AWS_ENDPOINT_URL")):
+        properties[_S3_PROPERTIES["AWS_ENDPOINT_URL"]] = endpoint
+        properties["spark.hadoop.fs.s3a.path.style.access"] = "true"
+    if needs_s3:
+        properties["spark.hadoop.fs.s3.impl"] = "org.apache.hadoop.fs.s3a.S3AFileSystem"
+    if needs_catalog:
+        properties["spark.sql.catalogImplementation"] = "hive"
+    packages = [delta_package(), *([_hadoop_aws_package()] if needs_s3 else [])]
+    jars = _jar_folder(packages)
+    properties |= _jar_properties(jars, packages)
+    try:
+        with _output_to(log_path()):
+            spark = SparkSession.builder.config(map=dict(properties)).getOrCreate()
+    except Exception as error:
+        raise AnalogiesError(
+            "Spark did not start; it needs Java 17 or 21 and, the first time, access to Maven Central "
+            f"for Delta's jars. Its log is {log_path()}."
+        ) from error
+    (jars / "complete").touch()
+    atexit.register(_end_jvm, spark)
+    return spark
+
+
+def _end_jvm(spark: SparkSession) -> None:
+    """Wait for it, or the next command may find its scratch files and its catalog's lock still there."""
+    jvm = spark.sparkContext._gateway.proc  # type: ignore[union-attr]
+    with suppress(Exception):  # It may have died already.
+        spark.stop()
+    jvm.stdin.close()
+    jvm.wait()
+
+
+def _cores() -> int:
+    """All that we may use, if each has 1.5 GB for its Python task and its share of the heap."""
+    memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+    return max(1, min(usable_cores(), memory // (1536 << 20) - 1))
+
+
+def delta_package() -> str:
+    try:
+        spark, delta = metadata.version("pyspark"), metadata.version("delta-spark")
+    except metadata.PackageNotFoundError as error:
+        raise AnalogiesError(
+            "A local Spark needs delta-spark; install this package with its [spark] extra."
+        ) from error
+    return f"io.delta:delta-spark_{spark.rsplit('.', 1)[0]}_2.13:{delta}"
+
+
+def _hadoop_aws_package() -> str:
+    """It must match the Hadoop inside pyspark."""
+    (jar,) = (file for file in metadata.files("pyspark") or () if file.name.startswith("hadoop-client-api-"))
+    return f"org.apache.hadoop:hadoop-aws:{jar.stem.rpartition('-')[2]}"
+
+
+def _jar_folder(packages: list[str]) -> Path:
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    folder = (
+        cache
+        / "analogies-spark"
+        / "+".join(package.split(":", 1)[1].replace(":", "-") for package in packages)
+    )
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder
+
+
+def _jar_properties(folder: Path, packages: list[str]) -> dict[str, str]:
+    """Resolve the jars once; later starts are quicker, and need no network."""
+    if (folder / "complete").exists():
+        # Spark's own jars go first, as they do when Ivy resolves these.
+        own = Path(str(metadata.distribution("pyspark").locate_file("pyspark/jars")))
+        return {"spark.driver.extraClassPath": f"{own}/*{os.pathsep}{folder}/jars/*"}
+    # Ivy's default also looks in ~/.m2, and fails if it finds a POM there without its jar.
+    mirror = os.environ.get("DEFAULT_ARTIFACT_REPOSITORY")
+    settings = folder / "ivysettings.xml"
+    settings.write_text(_IVY_SETTINGS.format(root=f"root={quoteattr(mirror)}" if mirror else ""))
+    return {
+        "spark.jars.packages": ",".join(packages),
+        "spark.jars.ivy": str(folder),
+        "spark.jars.ivySettings": str(settings),
+    }
+
+
+@contextmanager
+def _output_to(path: Path) -> Iterator[None]:
+    """The JVM keeps the output streams that it starts with."""
+    sys.stdout.flush()
+    sys.stderr.flush()
+    kept = os.dup(1), os.dup(2)
+    with path.open("ab") as log:
+        os.dup2(log.fileno(), 1)
+        os.dup2(log.fileno(), 2)
+    try:
+        yield
+    finally:
+        for stream, original in enumerate(kept, 1):
+            os.dup2(original, stream)
+            os.close(original)

@@ -1,0 +1,78 @@
+"""Adding up a sparse matrix across tasks. Tiles travel as binary values, so the JVM sees few rows."""
+
+from collections.abc import Callable, Iterable, Iterator
+from itertools import groupby
+from operator import itemgetter
+
+import numpy as np
+import pyarrow as pa
+from pyspark.sql import DataFrame
+
+from analogies_spark.maths.sparse_rows import BUFFER_ENTRIES, SparseRows, add_up
+from analogies_spark.maths.tiling import Tiling, cut
+
+Batches = Iterator[pa.RecordBatch]
+Emit = Callable[[Batches], Iterable[SparseRows]]
+Finish = Callable[[int, SparseRows], Iterable[pa.RecordBatch]]
+
+_PARCELS = pa.schema({"route": pa.int32(), "tile": pa.int32(), "parcel": pa.binary()})
+_ROWS_IN_BATCH = 250_000
+
+
+def sum_by_tile(
+    source: DataFrame, emit: Emit, tiling: Tiling, tasks: int, finish: Finish, schema: str
+) -> DataFrame:
+    """Add up what `emit` makes of the source, and let `finish` turn each summed tile into rows.
+
+    Each task gets a run of neighbouring tiles, in order, so the result is sorted with no sort of its rows.
+    """
+    tasks = max(1, min(tasks, tiling.tiles))
+    routes = _routes(tasks)[np.arange(tiling.tiles) * tasks // tiling.tiles]
+
+    def pack(batches: Batches) -> Batches:
+        for part in emit(batches):
+            pieces = [(routes[tile], tile, piece.to_bytes()) for tile, piece in cut(part, tiling)]
+            if pieces:
+                yield pa.record_batch(list(zip(*pieces, strict=True)), schema=_PARCELS)
+
+    def unpack(batches: Batches) -> Batches:
+        parcels = (each for b in batches for each in zip(b["tile"].to_pylist(), b["parcel"], strict=True))
+        for tile, group in groupby(parcels, key=itemgetter(0)):
+            parts = (SparseRows.from_bytes(memoryview(parcel.as_buffer())) for _, parcel in group)
+            for batch in finish(tile, add_up(parts, tiling.width)):
+                for first in range(0, len(batch), _ROWS_IN_BATCH):
+                    yield batch.slice(first, _ROWS_IN_BATCH)
+
+    packed = source.mapInArrow(pack, "route int, tile int, parcel binary")
+    return packed.repartition(tasks, "route").sortWithinPartitions("tile").mapInArrow(unpack, schema)
+
+
+def entries(batches: Batches) -> Iterator[SparseRows]:
+    """An `Emit` for a source that already has the three columns row, column and value."""
+    held: list[SparseRows] = []
+    for batch in batches:
+        held.append(SparseRows.from_entries(*(column.to_numpy() for column in batch.columns)))
+        if sum(len(part.values) for part in held) >= BUFFER_ENTRIES:
+            yield SparseRows.concatenate(held)
+            held = []
+    if held:
+        yield SparseRows.concatenate(held)
+
+
+def _routes(partitions: int) -> np.ndarray:
+    """For each partition, a key that Spark's hash sends to it.
+
+    Range partitioning would run the map side twice, to sample it. A wrong guess here only costs balance.
+    """
+    keys = np.arange(40 * partitions, dtype=np.uint32)
+    return np.unique(_murmur3(keys) % partitions, return_index=True)[1].astype(np.int32)
+
+
+def _murmur3(keys: np.ndarray) -> np.ndarray:
+    """Spark's `hash` of 32-bit integers."""
+    mixed = keys * np.uint32(0xCC9E2D51)
+    mixed = (mixed << 15 | mixed >> 17) * np.uint32(0x1B873593) ^ np.uint32(42)
+    mixed = ((mixed << 13 | mixed >> 19) * np.uint32(5) + np.uint32(0xE6546B64)) ^ np.uint32(4)
+    mixed = (mixed ^ mixed >> 16) * np.uint32(0x85EBCA6B)
+    mixed = (mixed ^ mixed >> 13) * np.uint32(0xC2B2AE35)
+    return (mixed ^ mixed >> 16).view(np.int32)

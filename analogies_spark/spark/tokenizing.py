@@ -1,0 +1,138 @@
+"""From a corpus to blocks of tokens, and from those to word counts."""
+
+import pickle
+import re
+from collections.abc import Iterable
+from functools import reduce
+
+import pyarrow as pa
+from pyspark.errors import AnalysisException
+from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import functions as F
+from pyspark.sql.pandas.types import from_arrow_schema
+from pyspark.sql.types import ArrayType, DataType, StringType
+
+from analogies_spark.errors import AnalogiesError
+from analogies_spark.formats.corpus import (
+    BLOCK_SCHEMA,
+    TableCorpus,
+    Task,
+    choose_column,
+    read_column,
+    read_task,
+)
+from analogies_spark.formats.files import reason
+from analogies_spark.formats.tokenizer import TokenRule
+from analogies_spark.maths.folds import FOLDS
+from analogies_spark.maths.word_counting import RARE, count_words
+from analogies_spark.spark.shuffle import Batches
+
+_PIECE_BYTES = 1 << 20
+_PIECES_IN_TASK = 1 << 24
+_BLOCKS = from_arrow_schema(BLOCK_SCHEMA.append(pa.field("place", pa.int64())))
+
+
+def blocks_of_files(spark: SparkSession, tasks: list[Task], rule: TokenRule) -> DataFrame:
+    plans = pa.array([pickle.dumps(task) for task in tasks], pa.large_binary())
+
+    def read(batches: Batches) -> Batches:
+        numbers = (number for batch in batches for number in batch["id"].to_pylist())
+        return _placed(block for n in numbers for block in read_task(pickle.loads(plans[n].as_py()), rule))
+
+    return _with_piece_and_fold(spark.range(len(tasks), numPartitions=len(tasks)).mapInArrow(read, _BLOCKS))
+
+
+def text_of_tables(spark: SparkSession, corpus: TableCorpus, text_column: str | None) -> DataFrame:
+    """The one column `text`: strings, or arrays of ready tokens."""
+    try:
+        if corpus.format == "parquet":
+            frames = [spark.read.parquet(*(re.sub(r"[][{}*?\\]", r"\\\g<0>", path) for path in corpus.paths))]
+        elif corpus.format == "delta":
+            frames = [spark.read.format("delta").load(path) for path in corpus.paths]
+        else:
+            frames = [spark.read.table(name) for name in corpus.paths]
+        names = [choose_column(corpus.paths[0], frame.columns, text_column) for frame in frames]
+    except AnalysisException as error:
+        raise AnalogiesError(
+            f"{corpus.paths[0]}: no such file or readable table ({reason(error)}); check --input."
+        ) from error
+    columns = (
+        f.select(F.col("`{}`".format(n.replace("`", "``"))).alias("text"))
+        for f, n in zip(frames, names, strict=True)
+    )
+    text = reduce(lambda left, right: left.union(right), columns)
+    kind: DataType = text.schema["text"].dataType
+    if not isinstance(kind.elementType if isinstance(kind, ArrayType) else kind, StringType):
+        raise AnalogiesError(
+            f"{corpus.paths[0]}: column {names[0]!r} holds {kind.simpleString()}; "
+            "name a column of strings, or of arrays of strings, with --text-column."
+        )
+    return text
+
+
+def holds_ready_tokens(text: DataFrame) -> bool:
+    return isinstance(text.schema["text"].dataType, ArrayType)
+
+
+def content_digest(text: DataFrame) -> str:
+    """For a catalog table, whose name says nothing about whether it has changed."""
+    return str(tuple(text.agg(F.count("*"), F.sum(F.xxhash64("text").cast("decimal(38,0)"))).collect()[0]))
+
+
+def blocks_of_text(text: DataFrame, source: str, rule: TokenRule) -> DataFrame:
+    def read(batches: Batches) -> Batches:
+        return _placed(block for batch in batches for block in read_column(batch["text"], source, rule))
+
+    return _with_piece_and_fold(text.mapInArrow(read, _BLOCKS))
+
+
+def _placed(blocks: Iterable[pa.RecordBatch]) -> Batches:
+    """Add the number of the piece, within its task, at which each batch starts."""
+    written = 0
+    for batch in blocks:
+        yield batch.append_column("place", pa.repeat(written // _PIECE_BYTES, len(batch)))
+        written += batch["tokens"].nbytes
+
+
+def _with_piece_and_fold(blocks: DataFrame) -> DataFrame:
+    # The fold follows from the content alone, so it is the same however the text was batched.
+    return blocks.select(
+        *BLOCK_SCHEMA.names,
+        (F.spark_partition_id().cast("long") * _PIECES_IN_TASK + F.col("place")).alias("piece"),
+        F.pmod(F.xxhash64("tokens"), F.lit(FOLDS)).alias("fold"),
+    )
+
+
+def block_totals(blocks: DataFrame) -> DataFrame:
+    sums = (
+        F.coalesce(F.sum(name), F.lit(0)).alias(name)
+        for name in ("characters", "unspaced", "dropped", "broken")
+    )
+    return blocks.agg(
+        F.count_if((F.col("block_id") == 0) & (F.col("length") > 0)).alias("documents"),
+        F.coalesce(F.sum("length"), F.lit(0)).alias("tokens"),
+        F.count_if(~F.col("is_whole")).alias("cut_blocks"),
+        *sums,
+    )
+
+
+def word_counts(blocks: DataFrame) -> DataFrame:
+    partial = (
+        blocks.where(F.col("length") > 0)
+        .select("tokens", "length", "piece")
+        .mapInArrow(count_words, "word string, count long, pieces array<long>")
+    )
+    pieces = F.array_sort(F.array_distinct(F.flatten(F.collect_list("pieces"))))
+    return partial.groupBy("word").agg(
+        F.sum("count").alias("count"), F.when(F.sum("count") <= RARE, pieces).alias("pieces")
+    )
+
+
+def frequent_words(counts: DataFrame, min_count: int, at_most: int) -> DataFrame:
+    totals = counts.groupBy("word").agg(F.sum("count").alias("count"))
+    return totals.where(F.col("count") >= min_count).orderBy(F.desc("count"), "word").limit(at_most)
+
+
+def counts_of(words: DataFrame, counts: DataFrame) -> DataFrame:
+    known = counts.join(F.broadcast(words), "word", "left_semi")
+    return known.groupBy("word").agg(F.sum("count").alias("count"))

@@ -1,0 +1,322 @@
+"""Every table, declared once. docs/tables.md is generated from this file."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import pyarrow as pa
+
+FORMAT_VERSION = 1
+OWN_MODEL = "pmi"
+
+# Old versions stay until `vacuum` is asked to drop them, so that a pinned run stays readable.
+KEPT_FOR = "interval 36500 days"
+
+TEXT, BOOLEAN, INT, LONG, DOUBLE = pa.string(), pa.bool_(), pa.int32(), pa.int64(), pa.float64()
+VECTOR = pa.list_(pa.field("element", pa.float32()))
+TEXTS, INTS, LONGS, DOUBLES = (pa.list_(pa.field("element", item)) for item in (TEXT, INT, LONG, DOUBLE))
+NUMBERS_BY_NAME = pa.map_(TEXT, LONG)
+
+Column = tuple[str, pa.DataType, str]
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    stage: str  # the stage that writes it
+    row: str  # what one row stands for
+    columns: tuple[Column, ...]
+    skip_by: tuple[str, ...] = ()  # the columns whose ranges Delta records, to skip files
+
+    @cached_property
+    def schema(self) -> pa.Schema:
+        return pa.schema(
+            [pa.field(name, kind, metadata={"comment": text}) for name, kind, text in self.columns]
+        )
+
+    @property
+    def properties(self) -> dict[str, str]:
+        """Delta's table properties. Deletion vectors and column mapping would shut out other engines."""
+        return {
+            "delta.enableDeletionVectors": "false",
+            "delta.logRetentionDuration": KEPT_FOR,
+            "delta.deletedFileRetentionDuration": KEPT_FOR,
+            "delta.dataSkippingStatsColumns": ",".join(self.skip_by or self.schema.names[:1]),
+        }
+
+    def build(self, **columns: object) -> pa.Table:
+        """Rows of this table, from a sequence for each column. NaN becomes NULL."""
+        arrays = [_array(columns[field.name], field.type) for field in self.schema]
+        return pa.table(arrays, schema=self.schema)
+
+
+def _array(values: object, kind: pa.DataType) -> pa.Array:
+    if isinstance(values, pa.Array | pa.ChunkedArray):
+        return values.cast(kind)
+    return pa.array(values, kind, from_pandas=True)
+
+
+_WORD_ID: Column = ("word_id", INT, "The word's id in `vocabulary`.")
+_WORD: Column = ("word", TEXT, "The word.")
+_CONTEXT_ID: Column = ("context_id", INT, "The context word's id in `vocabulary`.")
+_BATCH: Column = ("batch", TEXT, "The batch of input; `main` for a run without --batch.")
+_COUNTED_BATCH: Column = ("batch", TEXT, "The batch of input, or the name under which batches were merged.")
+_SET_ID: Column = ("set_id", LONG, "A 64-bit hash of the set's sorted words.")
+_MODEL: Column = ("model", TEXT, "`pmi` for our embeddings, or the name of a --vectors file.")
+_QUESTION_SET: Column = ("question_set", TEXT, "The name of the question file or folder.")
+_CATEGORY: Column = ("category", TEXT, "The section of the question set.")
+_BLOCK: tuple[Column, ...] = (
+    _BATCH,
+    ("source", TEXT, "The file or table that the document came from."),
+    ("document_id", LONG, "Where the document starts in its file; for a table, a hash of its content."),
+    ("block_id", INT, "The block's place in its document, from 0. A block is about 64 KiB of text."),
+)
+_ESTIMATES: tuple[Column, ...] = (
+    ("paraphrase_error", DOUBLE, "The noise-corrected paraphrase error; 1 is that of unrelated sets."),
+    ("paraphrase_low", DOUBLE, "The lower end of its 90% interval."),
+    ("paraphrase_high", DOUBLE, "The upper end of its 90% interval."),
+    ("detectable", BOOLEAN, "Whether the error is detectably above zero."),
+    ("verdict", TEXT, "`paraphrase`, `different` or `too_little_evidence`, against --margin."),
+    ("tokens_needed", DOUBLE, "Where evidence is too little, a forecast of the corpus size for a verdict."),
+)
+
+TOKENS = Table(
+    "tokens",
+    "tokenize",
+    "block of a document",
+    (
+        *_BLOCK,
+        ("is_whole", BOOLEAN, "Whether the document has only this block."),
+        ("piece", LONG, "The stretch of about 1 MB that stores the block, as `word_counts` lists it."),
+        ("fold", INT, "The fold for resampling, 0 to 31: a hash of the tokens."),
+        ("length", INT, "The number of tokens."),
+        ("characters", INT, "The number of characters in them."),
+        ("unspaced", INT, "Those characters that sit in whole phrases of a script written without spaces."),
+        ("dropped", INT, "Tokens dropped for being too long."),
+        ("broken", INT, "Lines skipped under --skip-broken."),
+        ("tokens", TEXT, "Every token, known or not, joined by the character U+001F."),
+    ),
+    skip_by=("batch", "piece"),
+)
+WORD_COUNTS = Table(
+    "word_counts",
+    "tokenize",
+    "distinct token and batch",
+    (
+        _BATCH,
+        _WORD,
+        ("count", LONG, "Its occurrences in the batch."),
+        ("pieces", LONGS, "The pieces of `tokens` that hold it; NULL if it occurs over 100 times."),
+    ),
+)
+VOCABULARY = Table(
+    "vocabulary",
+    "tokenize",
+    "word",
+    (
+        ("word_id", INT, "From 0, by falling count when chosen, ties by word; or in --vocabulary's order."),
+        _WORD,
+        ("count", LONG, "Its occurrences in all batches."),
+    ),
+)
+SEAMS = Table(
+    "seams",
+    "count",
+    "block of a document that has several",
+    (
+        *_BLOCK,
+        ("before", INTS, "The word ids of the two windows before the block; −1 is an unknown word."),
+        ("after", INTS, "The same after the block."),
+    ),
+)
+PAIR_COUNTS = Table(
+    "pair_counts",
+    "count",
+    "pair, in both directions, and batch",
+    (_WORD_ID, _CONTEXT_ID, ("count", DOUBLE, "N(w, c) in the batch."), _COUNTED_BATCH),
+    skip_by=("word_id", "batch"),
+)
+BATCH_MARGINS = Table(
+    "batch_margins",
+    "count",
+    "word that has a context, and batch",
+    (_COUNTED_BATCH, _WORD_ID, ("margin", DOUBLE, "N(w) in the batch.")),
+)
+BATCH_TOTALS = Table(
+    "batch_totals",
+    "count",
+    "batch",
+    (
+        _COUNTED_BATCH,
+        ("z1", DOUBLE, "Z₁: N(w) summed over all words."),
+        ("z2", DOUBLE, "Z₂: N(W) summed over all ordered pairs of words."),
+        ("z3", DOUBLE, "Z₃: the same over triples."),
+        ("z4", DOUBLE, "Z₄: the same over quadruples."),
+    ),
+)
+MARGINS = Table(
+    "margins",
+    "count",
+    "word",
+    (
+        _WORD_ID,
+        _WORD,
+        ("margin", DOUBLE, "N(w) over all batches."),
+        ("probability", DOUBLE, "p(w) = N(w) / Z₁."),
+    ),
+)
+SET_COUNTS = Table(
+    "set_counts",
+    "count",
+    "set, context, fold and batch",
+    (
+        _SET_ID,
+        _CONTEXT_ID,
+        ("fold", INT, "The fold of the centres."),
+        ("count", DOUBLE, "A share of N(W, c): sum it over folds and batches."),
+        ("support", LONG, "A share of the set's support: sum it over a fold or a set, not over a context."),
+        _COUNTED_BATCH,
+    ),
+    skip_by=("set_id", "batch"),
+)
+WORD_SETS = Table(
+    "word_sets",
+    "count",
+    "chosen set, seen or not",
+    (
+        _SET_ID,
+        ("words", TEXTS, "Its words, sorted."),
+        ("support", LONG, "The number of distinct choices of positions that share a centre."),
+        ("count", DOUBLE, "N(W)."),
+        ("tau", DOUBLE, "τ(W); NULL if the set is unseen."),
+        ("is_reference", BOOLEAN, "Whether it is counted only to measure the error between unrelated sets."),
+    ),
+)
+PMI = Table(
+    "pmi",
+    "pmi",
+    "pair with a positive count",
+    (
+        _WORD_ID,
+        _CONTEXT_ID,
+        _WORD,
+        ("context", TEXT, "The context word."),
+        ("count", DOUBLE, "N(w, c) over all batches."),
+        ("pmi", DOUBLE, "log p(c | w) / p(c), unshifted, unclipped and unsmoothed."),
+    ),
+    skip_by=("word_id", "word"),
+)
+EMBEDDINGS = Table(
+    "embeddings",
+    "factorize",
+    "word",
+    (
+        _WORD_ID,
+        _WORD,
+        ("w", VECTOR, "The word embedding, C† · PMI_λ(w). Subtract `models.mean` before taking cosines."),
+        ("c", VECTOR, "The context embedding; NULL outside the factorised block."),
+        ("c_dagger", VECTOR, "The word's column of C†; NULL, standing for zero, outside the block."),
+    ),
+    skip_by=("word_id", "word"),
+)
+MODELS = Table(
+    "models",
+    "factorize",
+    "factorisation",
+    (
+        _MODEL,
+        ("dim", INT, "The length of an embedding: --dim, or less if the corpus is too small."),
+        ("smoothing", DOUBLE, "λ."),
+        ("block_words", INT, "The number of words in the factorised block."),
+        ("block_pairs", LONG, "The number of its pairs with a positive count."),
+        ("mean", VECTOR, "The mean embedding."),
+        ("eigenvalues", DOUBLES, "The eigenvalues kept, largest in magnitude first."),
+        ("residual", DOUBLE, "The eigensolver's relative residual when it stopped."),
+        ("reconstruction_error", DOUBLE, "The weighted relative error of WᵀC against PMI_λ on the block."),
+        ("constant_error", DOUBLE, "The same for the best constant."),
+    ),
+)
+ANALOGIES = Table(
+    "analogies",
+    "evaluate",
+    "model and question, answerable or not",
+    (
+        _MODEL,
+        _QUESTION_SET,
+        ("question_id", INT, "The question's place in its set, from 0."),
+        _CATEGORY,
+        ("a", TEXT, "a, in: a is to a* as b is to b*."),
+        ("a_star", TEXT, "a*."),
+        ("b", TEXT, "b."),
+        ("b_star", TEXT, "b*: the first right answer that can be predicted, else the first. NULL if none."),
+        ("answers", TEXTS, "All the right answers."),
+        ("status", TEXT, "`ok`, `unseen_set`, `unknown_word`, `no_answer` or `answer_given`."),
+        ("prediction", TEXT, "The answer by 3CosAdd, leaving out a, a* and b."),
+        ("prediction_mul", TEXT, "The answer by 3CosMul, leaving out a, a* and b."),
+        ("prediction_unrestricted", TEXT, "The answer by 3CosAdd with no word left out."),
+        ("rank", INT, "The rank of the best right answer by 3CosAdd; NULL if the question is unanswerable."),
+        ("support", LONG, "The support of W = {b, a*}."),
+        ("support_star", LONG, "The support of W* = {b*, a}."),
+        *_ESTIMATES,
+        ("sigma_error", DOUBLE, "The noise-corrected size of σ(W) − σ(W*), on the same scale."),
+        ("sigma_low", DOUBLE, "The lower end of its 90% interval."),
+        ("sigma_high", DOUBLE, "The upper end of its 90% interval."),
+        ("tau_low", DOUBLE, "The lower end of the 90% interval of `tau`."),
+        ("tau_high", DOUBLE, "The upper end of the 90% interval of `tau`."),
+        ("rho_norm", DOUBLE, "‖ρ‖, raw: it measures sample size more than meaning."),
+        ("sigma_norm", DOUBLE, "‖σ(W) − σ(W*)‖."),
+        ("tau", DOUBLE, "τ(W) − τ(W*)."),
+        ("dependence_norm", DOUBLE, "‖σ(W) − σ(W*) − tau · 1‖."),
+        ("total_norm", DOUBLE, "‖PMI_b* − PMI_a* + PMI_a − PMI_b‖."),
+        (
+            "context_share",
+            DOUBLE,
+            "The share of contexts that the norms cover: 1 unless --error-smoothing is 0.",
+        ),
+    ),
+    skip_by=("model", "question_set"),
+)
+RELATIONS = Table(
+    "relations",
+    "evaluate",
+    "category of a question set, with its questions pooled",
+    (
+        _QUESTION_SET,
+        _CATEGORY,
+        ("questions", INT, "The number of distinct questions pooled; mirrored ones count once."),
+        *_ESTIMATES,
+    ),
+)
+SIMILARITIES = Table(
+    "similarities",
+    "evaluate",
+    "model and word-similarity file",
+    (
+        _MODEL,
+        ("similarity_set", TEXT, "The name of the file."),
+        ("pairs", INT, "The number of its pairs."),
+        ("covered", INT, "The number of pairs with both words known."),
+        ("spearman", DOUBLE, "Spearman's ρ between their cosines and their ratings."),
+    ),
+)
+RUNS = Table(
+    "runs",
+    "",
+    "finished stage, written last",
+    (
+        ("sequence", LONG, "The order in which stages finished, from 0."),
+        ("run_id", TEXT, "The run that the stage belonged to."),
+        ("stage", TEXT, "The stage."),
+        ("finished_at", pa.timestamp("us", "UTC"), "When it finished."),
+        ("duration", DOUBLE, "How long it took, in seconds."),
+        ("settings", TEXT, "Its settings and those of the stages before it, as JSON."),
+        ("input_versions", NUMBERS_BY_NAME, "The Delta versions of the tables that it read."),
+        ("output_versions", NUMBERS_BY_NAME, "The Delta versions of its own tables."),
+        ("table_versions", NUMBERS_BY_NAME, "Those of its own and all earlier stages' tables: pin these."),
+        ("row_counts", NUMBERS_BY_NAME, "The number of rows in each of its own tables."),
+        ("details", TEXT, "What it needs to resume, such as the list of batches, as JSON. Not for queries."),
+        ("product_version", TEXT, "The version of analogies-spark."),
+        ("format_version", INT, "The version of this layout of tables."),
+    ),
+)
+
+TABLES = {table.name: table for table in list(globals().values()) if isinstance(table, Table)}

@@ -1,0 +1,143 @@
+"""The tables of one run, each at the version that belongs to it."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pyarrow as pa
+from scipy.sparse import csr_array
+
+from analogies_spark.errors import AnalogiesError
+from analogies_spark.limits import MAX_DOCUMENT_WINDOW
+from analogies_spark.maths.folds import FOLDS
+from analogies_spark.maths.scale import MIN_REFERENCE_SETS, reference_sets
+from analogies_spark.settings import WHOLE_DOCUMENT
+from analogies_spark.tables.access import Access
+from analogies_spark.tables.location import Location
+from analogies_spark.tables.schemas import (
+    BATCH_TOTALS,
+    EMBEDDINGS,
+    MARGINS,
+    MODELS,
+    PMI,
+    SET_COUNTS,
+    VOCABULARY,
+    Table,
+)
+
+if TYPE_CHECKING:
+    from analogies_spark.maths.windows import Windows
+
+
+class Snapshot:
+    def __init__(self, location: Location, access: Access, versions: Mapping[str, int]) -> None:
+        self.location, self._access, self.versions = location, access, versions
+
+    def version(self, table: Table) -> int:
+        if table.name not in self.versions:
+            raise AnalogiesError(
+                f"{self.location}: this run has no `{table.name}` yet; run `{table.stage}` first."
+            )
+        return self.versions[table.name]
+
+    def scan(
+        self, table: Table, columns: Sequence[str] = (), **where: Collection[Any]
+    ) -> Iterator[pa.RecordBatch]:
+        """Stream the rows in which each named column has one of the given values."""
+        return self._access.scan(table, self.version(table), columns or table.schema.names, where)
+
+    def read(self, table: Table, columns: Sequence[str] = (), **where: Collection[Any]) -> pa.Table:
+        """The same at once: only for rows that the settings bound."""
+        schema = pa.schema([table.schema.field(name) for name in columns or table.schema.names])
+        return pa.Table.from_batches(self.scan(table, columns, **where), schema)
+
+    @cached_property
+    def _vocabulary(self) -> pa.Table:
+        return self.read(VOCABULARY).sort_by("word_id")
+
+    @cached_property
+    def words(self) -> pa.Array:
+        return self._vocabulary["word"].combine_chunks()
+
+    @cached_property
+    def word_ids(self) -> dict[str, int]:
+        return dict(zip(self.words.to_pylist(), range(len(self.words)), strict=True))
+
+    @cached_property
+    def word_counts(self) -> np.ndarray:
+        return self._vocabulary["count"].to_numpy()
+
+    @cached_property
+    def p_word(self) -> np.ndarray:
+        """p(w), which is also p(c), by word id."""
+        return self.read(MARGINS, ["word_id", "probability"]).sort_by("word_id")["probability"].to_numpy()
+
+    @cached_property
+    def z(self) -> np.ndarray:
+        """Z_m at index m, over all batches."""
+        totals = self.read(BATCH_TOTALS, ["z1", "z2", "z3", "z4"])
+        return np.array([np.nan, *(column.to_numpy().sum() for column in totals.columns)])
+
+    @cached_property
+    def model(self) -> dict[str, Any]:
+        """The row of `models`, with its mean as an array."""
+        (row,) = self.read(MODELS).to_pylist()
+        return row | {"mean": np.array(row["mean"], np.float32)}
+
+    def windows(self, settings: Mapping[str, Any]) -> "Windows":
+        """The windows that stored settings describe. A whole document has no distances to weigh."""
+        from analogies_spark.maths.windows import Windows, slot_weights  # numba is slow to import
+
+        is_whole = settings["window"] == WHOLE_DOCUMENT
+        shape = (MAX_DOCUMENT_WINDOW, "flat") if is_whole else (settings["window"], settings["weighting"])
+        return Windows(self.words, slot_weights(*shape), settings["unknown"] == "drop")
+
+    @cached_property
+    def reference_sets(self) -> list[tuple[str, ...]]:
+        """The unrelated sets that give estimates their scale. Ids stand in for counts, which batches change."""
+        pairs = reference_sets(10**9 // np.arange(1, len(self.words) + 1)) if len(self.words) else []
+        if len(pairs) < MIN_REFERENCE_SETS:
+            return []
+        return [tuple(sorted(self.words.take(pair).to_pylist())) for pair in pairs]
+
+    def pmi_rows(self, word_ids: np.ndarray) -> csr_array:
+        """PMI(w, c) where the count is positive: a row for each of the sorted, distinct ids."""
+        found = self.read(PMI, ["word_id", "context_id", "pmi"], word_id=word_ids)
+        rows = np.searchsorted(word_ids, found["word_id"].to_numpy())
+        return self._sparse(rows, found["context_id"], found["pmi"], len(word_ids))
+
+    def fold_counts(self, set_ids: np.ndarray) -> csr_array:
+        """N_k(W, c) in row `set * FOLDS + k`, for sorted, distinct ids, summed over batches as they stream."""
+        total = csr_array((len(set_ids) * FOLDS, len(self.words)))
+        for batch in self.scan(SET_COUNTS, ["set_id", "fold", "context_id", "count"], set_id=set_ids):
+            rows = np.searchsorted(set_ids, batch["set_id"].to_numpy()) * FOLDS + batch["fold"].to_numpy()
+            total += self._sparse(rows, batch["context_id"], batch["count"], total.shape[0])
+        return total
+
+    def _sparse(self, rows: np.ndarray, columns: pa.Array, values: pa.Array, height: int) -> csr_array:
+        entries = values.to_numpy(), (rows.astype(np.int32), columns.to_numpy())
+        return csr_array(entries, shape=(height, len(self.words)))
+
+    def vectors(self, column: str = "w", **where: Collection[Any]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Stream word ids with their `w`, `c` or `c_dagger`. Words with none are left out."""
+        for batch in self.scan(EMBEDDINGS, ["word_id", column], **where):
+            if len(batch := batch.drop_null()):
+                yield batch["word_id"].to_numpy(), batch[column].flatten().to_numpy().reshape(len(batch), -1)
+
+    def vectors_of(self, word_ids: np.ndarray, column: str = "w") -> np.ndarray:
+        """A row for each of the sorted, distinct ids; zero for a word that has none."""
+        rows = np.zeros((len(word_ids), self.model["dim"]), np.float32)
+        for ids, vectors in self.vectors(column, word_id=word_ids):
+            rows[np.searchsorted(word_ids, ids)] = vectors
+        return rows
+
+    @cached_property
+    def block(self) -> np.ndarray:
+        """The sorted ids of the factorised words: the only contexts that the embeddings know."""
+        return np.sort(by_frequency(self.p_word)[: self.model["block_words"]])
+
+
+def by_frequency(p_word: np.ndarray) -> np.ndarray:
+    """The ids of words that have a context, most probable first. Rounding makes ties the same in any run."""
+    return np.argsort(-p_word.astype(np.float32), kind="stable")[: np.count_nonzero(p_word)]

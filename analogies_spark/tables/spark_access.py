@@ -1,0 +1,139 @@
+"""Tables reached through Spark: the only way to a catalog, and the way of everything large."""
+
+from collections.abc import Iterator, Sequence
+
+import pyarrow as pa
+from pyspark.errors import AnalysisException
+from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import functions as F
+from pyspark.sql.pandas.types import from_arrow_type
+
+from analogies_spark.tables.access import Where, predicate
+from analogies_spark.tables.location import Location
+from analogies_spark.tables.schemas import KEPT_FOR, Table
+
+_LITERALS_AT_MOST = 100
+_BYTES_IN_MESSAGE = 48 << 20
+_MISSING = (
+    "DELTA_MISSING_DELTA_TABLE",
+    "DELTA_TABLE_NOT_FOUND",
+    "DELTA_PATH_DOES_NOT_EXIST",
+    "PATH_NOT_FOUND",
+)
+# Small row groups and files let a look-up skip most of a table. Dictionaries only slow the floats down.
+_LAYOUT = {
+    "parquet.block.size": str(4 << 20),
+    "parquet.page.size.row.check.min": "8",
+    "parquet.enable.dictionary#count": "false",
+    "parquet.enable.dictionary#pmi": "false",
+    "parquet.enable.dictionary#context_id": "false",
+    "parquet.enable.dictionary#tokens": "false",
+    "maxRecordsPerFile": "1000000",
+}
+
+
+class SparkAccess:
+    def __init__(self, location: Location, spark: SparkSession) -> None:
+        self._location = location
+        self._spark = spark
+
+    def frame(self, table: Table, version: int, where: Where | None = None) -> DataFrame:
+        reader = self._spark.read.format("delta").option("versionAsOf", version)
+        address = self._location.address(table)
+        frame = reader.table(address) if self._location.is_catalog else reader.load(address)
+        for name, values in (where or {}).items():
+            if isinstance(values, range):
+                frame = frame.where((F.col(name) >= values.start) & (F.col(name) < values.stop))
+                continue
+            wanted = pa.array(values, table.schema.field(name).type)
+            if len(wanted) <= _LITERALS_AT_MOST:
+                frame = frame.where(F.col(name).isin(wanted.to_pylist()))
+            else:
+                frame = frame.join(F.broadcast(self.from_arrow(pa.table({name: wanted}))), name, "left_semi")
+        return frame.select(table.schema.names)
+
+    def from_arrow(self, rows: pa.Table) -> DataFrame:
+        return self._spark.createDataFrame(rows)
+
+    def write_frame(self, table: Table, frame: DataFrame, replacing: Where | None, **constants: str) -> None:
+        """Put rows in place of those that match: of all for an empty `Where`, of none for None."""
+        columns = [
+            (F.lit(constants[name]) if name in constants else F.col(name))
+            .cast(from_arrow_type(kind))
+            .alias(name, metadata={"comment": comment})
+            for name, kind, comment in table.columns
+        ]
+        writer = frame.select(columns).write.format("delta").options(**_LAYOUT, **table.properties)
+        if table.name == "embeddings":
+            writer = writer.option("parquet.enable.dictionary", "false").option("maxRecordsPerFile", 20_000)
+        writer = writer.mode("append" if replacing is None else "overwrite")
+        if replacing and self.version(table) is not None:
+            writer = writer.option("replaceWhere", predicate(replacing, _quote))
+        if self._location.is_catalog:
+            writer.saveAsTable(self._location.address(table))
+        else:
+            writer.save(self._location.address(table))
+
+    def version(self, table: Table) -> int | None:
+        if self._location.is_catalog and not self._spark.catalog.tableExists(self._location.address(table)):
+            return None
+        try:
+            return int(self._history(table, 1)[0]["version"])
+        except AnalysisException as error:
+            if error.getCondition() in _MISSING:
+                return None
+            raise
+
+    def operations_after(self, table: Table, version: int) -> list[str]:
+        commits = (self.version(table) or 0) - version
+        return [commit["operation"] for commit in self._history(table, commits)]
+
+    def _history(self, table: Table, commits: int) -> list:
+        history = self._spark.sql(f"DESCRIBE HISTORY {self._location.sql(table)} LIMIT {commits}")
+        return history.select("version", "operation").collect()
+
+    def rows(self, table: Table, version: int) -> int:
+        return self.frame(table, version).count()
+
+    def scan(
+        self, table: Table, version: int, columns: Sequence[str], where: Where
+    ) -> Iterator[pa.RecordBatch]:
+        schema = pa.schema([table.schema.field(column) for column in columns])
+        # toArrow would hold the whole result at once; this holds one partition.
+        parcels = self.frame(table, version, where).select(*columns).mapInArrow(_parcels, "parcel binary")
+        for row in parcels.toLocalIterator():
+            for batch in pa.ipc.open_stream(row["parcel"]):
+                yield batch.cast(schema)
+
+    def write(self, table: Table, rows: pa.Table, replacing: Where | None) -> None:
+        # Spark refuses a message of over 128 MB.
+        step = max(1, len(rows) * _BYTES_IN_MESSAGE // max(rows.nbytes, 1))
+        for first in range(0, max(len(rows), 1), step):
+            frame = self.from_arrow(rows.slice(first, step)).coalesce(1)
+            self.write_frame(table, frame, None if first else replacing)
+
+    def restore(self, table: Table, version: int) -> None:
+        self._spark.sql(f"RESTORE TABLE {self._location.sql(table)} TO VERSION AS OF {version}").collect()
+
+    def vacuum(self, table: Table, keep_seconds: int) -> None:
+        # VACUUM's own RETAIN needs a session setting that serverless Spark forbids.
+        name = self._location.sql(table)
+        keep = f"ALTER TABLE {name} SET TBLPROPERTIES ('delta.deletedFileRetentionDuration' = '{{}}')"
+        self._spark.sql(keep.replace("{}", f"interval {keep_seconds} seconds")).collect()
+        try:
+            self._spark.sql(f"VACUUM {name}").collect()
+        finally:
+            self._spark.sql(keep.replace("{}", KEPT_FOR)).collect()
+
+
+def _quote(text: str) -> str:
+    # Code points, since Spark would also expand ${...} inside a quoted string.
+    return "'{}'".format("".join(c if c.isascii() and c.isalnum() else f"\\U{ord(c):08x}" for c in text))
+
+
+def _parcels(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    for batch in batches:
+        sink = pa.BufferOutputStream()
+        with pa.ipc.new_stream(sink, batch.schema) as stream:
+            stream.write_batch(batch)
+        yield pa.record_batch({"parcel": [sink.getvalue().to_pybytes()]})
