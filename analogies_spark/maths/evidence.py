@@ -28,8 +28,8 @@ class Estimates:
     verdict: NDArray[np.str_]  # paraphrase, different or too_little_evidence
     tokens_needed: Floats  # The forecast size of corpus for a verdict; NaN where there is one already.
     tokens: float
-    linear_variance: Floats  # The part of the variance that falls as 1 / tokens,
-    quadratic_variance: Floats  # and the part that falls as 1 / tokens².
+    linear_variance: Floats  # For forecasts: the variance that falls as 1 / tokens,
+    quadratic_variance: Floats  # and that which falls as 1 / tokens².
 
     def tokens_for(self, standard_error: float | Floats) -> Floats:
         """Forecast the size of corpus at which the standard error will be as stated."""
@@ -56,8 +56,11 @@ def measure(left: FoldSums, right: FoldSums) -> Distance:
     return whole
 
 
-def judge(d: Distance, scale: float, margin: float, tokens: float) -> Estimates:
-    """If the true error is Δ, the estimate's variance is κ (Δ + noise / 2). The jackknife gives κ."""
+def judge(d: Distance, scale: float, margin: float, tokens: float, shortfall: float = 0) -> Estimates:
+    """If the true error is Δ, the estimate's variance is κ (Δ + noise / 2). The jackknife gives κ.
+
+    The upper end is raised by `shortfall`, the amount by which D is thought to run low.
+    """
     error, noise = d.value / scale, d.noise / scale
     size = np.maximum(error, 0)
     jackknife = (FOLDS - 1) * d.without_fold.var(axis=1) / scale**2
@@ -70,7 +73,7 @@ def judge(d: Distance, scale: float, margin: float, tokens: float) -> Estimates:
     reach = np.sqrt(lean**2 + t**2 * (linear + quadratic))
     # At Δ = 0 the jackknife counts the variance twice, so half of it is the least that can be assumed.
     low = error - np.maximum(reach - lean, t * np.sqrt(jackknife / 2))
-    high = error + reach + lean
+    high = error + reach + lean + shortfall / scale
     verdict = np.select([high < margin, low > margin], ["paraphrase", "different"], "too_little_evidence")
 
     # An error at the margin never gets a verdict, so forecast for one at least a quarter of it away.
@@ -78,6 +81,8 @@ def judge(d: Distance, scale: float, margin: float, tokens: float) -> Estimates:
     growth = _growth(kappa * margin, quadratic, gap / (ndtri(ONE_SIDED_LEVEL) + ndtri(FORECAST_POWER)))
     needed = np.where(verdict == "too_little_evidence", tokens * np.maximum(growth, 2), np.nan)
     standard_error = np.sqrt(linear + quadratic)
+    # A few folds usually hold none of the rare long bursts that a larger corpus will.
+    linear = linear * (1 + 2 / d.degrees_of_freedom)
     return Estimates(
         error, low, high, standard_error, low > ROUNDING, verdict, needed, tokens, linear, quadratic
     )

@@ -34,4 +34,6 @@ class Pool:
     def estimates(self, scale: float, margin: float = MARGIN, *, tokens: float) -> Estimates:
         """The relation's estimate, as arrays of one entry."""
         mean = Distance(*(total / (self._weight or np.nan) for total in self._sums))
-        return judge(mean, scale, margin, tokens)
+        # A ratio of small sums runs low. Pooling shrinks the noise but not that bias, so allow for it.
+        bias = (FOLDS - 1) * (mean.without_fold.mean() - mean.value[0])
+        return judge(mean, scale, margin, tokens, shortfall=max(-bias, 0))
