@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from types import MappingProxyType
@@ -25,6 +25,8 @@ from analogies_spark.tables.store import Store
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame
+
+    from analogies_spark.spark.flow import Flow
 
 EVERYTHING: Where = MappingProxyType({})
 Details = dict[str, Any]
@@ -67,22 +69,21 @@ class Job:
     def snapshot(self) -> Snapshot:
         return Snapshot(self.store.location, self.store.access, self.versions)
 
-    def frame(self, table: Table, **where: Collection[Any]) -> "DataFrame":
-        return self.store.distributed.frame(table, self.versions[table.name], where)
+    def flow(self, table: Table, columns: Sequence[str], **where: Collection[Any]) -> "Flow":
+        return self.store.in_tasks.flow(table, self.versions[table.name], columns, where)
+
+    def frame(self, table: Table, columns: Sequence[str], **where: Collection[Any]) -> "DataFrame":
+        return self.flow(table, columns, **where).frame(table.some(columns))
 
     def write(
-        self,
-        table: Table,
-        rows: "pa.Table | DataFrame",
-        replacing: Where | None = EVERYTHING,
-        **constants: str,
+        self, table: Table, rows: "pa.Table | Flow", replacing: Where | None = EVERYTHING, **constants: str
     ) -> None:
         """Put rows in place of those that match, or with None beside them. `constants` are more columns."""
-        self.lock.confirm()
         if isinstance(rows, pa.Table):
+            self.lock.confirm()
             self.store.access.write(table, rows, replacing)
         else:
-            self.store.distributed.write_frame(table, rows, replacing, **constants)
+            self.store.in_tasks.write_flow(table, rows, replacing, self.lock.confirm, **constants)
         self.note_version(table)
 
     def note_version(self, table: Table) -> None:

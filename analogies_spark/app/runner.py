@@ -20,7 +20,7 @@ from analogies_spark.tables.ledger import Record
 from analogies_spark.tables.location import Location
 from analogies_spark.tables.lock import LEASE_SECONDS, Lock, lock_for
 from analogies_spark.tables.schemas import FORMAT_VERSION, TABLES, Table
-from analogies_spark.tables.store import Store, require_pyspark
+from analogies_spark.tables.store import Store, is_s3, require_pyspark
 
 NO_UPKEEP = Upkeep()
 
@@ -38,7 +38,9 @@ def run_stages(given: Mapping[str, Any], stages: Sequence[str], upkeep: Upkeep =
     )
     files.check()
     store = Store(location, settings.input, settings.driver_memory)
-    store.needs_catalog |= isinstance(corpus, TableCorpus) and corpus.format == "table"
+    if isinstance(corpus, TableCorpus):
+        store.needs_catalog |= corpus.format == "table"
+        store.needs_hadoop_s3 |= any(map(is_s3, corpus.paths))
     progress = Progress(store.share_done)
     if stages[0] != "tokenize" or upkeep != NO_UPKEEP:
         store.require_run()

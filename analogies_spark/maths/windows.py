@@ -62,6 +62,8 @@ def in_handfuls(blocks: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
     held: list[pa.RecordBatch] = []
     tokens = 0
     for batch in blocks:
+        if not batch["length"].to_numpy().all():  # A row may only report what was dropped.
+            batch = batch.filter(pc.greater(batch["length"], 0))
         ends = batch["length"].to_numpy().cumsum()
         cuts = np.flatnonzero(np.diff(ends // (_TOKENS_SPLIT_AT_ONCE // 4))) + 1
         for first, last in zip([0, *cuts], [*cuts, len(batch)], strict=True):

@@ -15,16 +15,29 @@ from analogies_spark.maths.sparse_rows import SparseRows
 from analogies_spark.maths.tiling import Tiling, plan_tiles
 from analogies_spark.maths.windows import TEXT_TOKENS, Windows, in_handfuls, texts, word_ids
 from analogies_spark.maths.word_sets import NO_WORD
-from analogies_spark.spark.shuffle import Batches, entries, sum_by_tile
+from analogies_spark.spark.flow import Batches, Flow
+from analogies_spark.spark.shuffle import entries, sum_by_tile
 
 DOCUMENT = ["batch", "source", "document_id"]
 BLOCK = [*DOCUMENT, "block_id"]
-_PAIRS = "word_id int, context_id int, count double"
+_IDS = pa.list_(pa.int32())
+_ENDS = pa.schema(
+    {
+        "batch": "string",
+        "source": "string",
+        "document_id": "int64",
+        "block_id": "int32",
+        "head": _IDS,
+        "tail": _IDS,
+    }
+)
+_SHARES = ["z1", "z2", "z3", "z4"]
+_SEAMS_TO_BROADCAST = 200_000
 _SLOTS_IN_TASK = 40_000_000
 _SOME_TASKS = 4
 
 
-def seams(blocks: DataFrame, windows: Windows) -> DataFrame:
+def seams(blocks: Flow, windows: Windows) -> DataFrame:
     """What each block of a long document borrows from its neighbours, so that cutting changes no count."""
     reach = windows.reach
 
@@ -39,10 +52,8 @@ def seams(blocks: DataFrame, windows: Windows) -> DataFrame:
             keys = handful.select(BLOCK)
             yield keys.append_column("head", pc.list_slice(ids, 0, reach)).append_column("tail", tails)
 
-    schema = "batch string, source string, document_id long, block_id int, head array<int>, tail array<int>"
-    cut_blocks = blocks.where(~F.col("is_whole") & (F.col("length") > 0)).select(*BLOCK, "tokens", "length")
     # A table may hold one document twice. Each block left has a token, so `reach` blocks are enough.
-    filled = cut_blocks.mapInArrow(ends, schema).where(F.size("head") > 0)
+    filled = blocks.then(ends).frame(_ENDS).where(F.size("head") > 0)
     in_order = Window.partitionBy(*DOCUMENT).orderBy("block_id")
     before = F.flatten(F.collect_list("tail").over(in_order.rowsBetween(-reach, -1)))
     after = F.flatten(F.collect_list("head").over(in_order.rowsBetween(1, reach)))
@@ -57,15 +68,21 @@ def seams(blocks: DataFrame, windows: Windows) -> DataFrame:
     )
 
 
-def with_seams(blocks: DataFrame, borrowed: DataFrame | None) -> DataFrame:
-    """The blocks as the kernels take them."""
-    blocks = blocks.where(F.col("length") > 0)
-    if borrowed is None:
-        nothing = F.lit(None).cast("array<int>")
-        joined = blocks.withColumns({"before": nothing, "after": nothing})
-    else:
-        joined = blocks.join(borrowed, BLOCK, "left")
-    return joined.select("tokens", "length", "fold", "before", "after")
+def with_seams(blocks: DataFrame, borrowed: DataFrame, cut_blocks: int) -> Flow:
+    """Blocks with what they borrow. Broadcasting a few seams saves shuffling every token."""
+    joined = blocks.join(
+        F.broadcast(borrowed) if cut_blocks <= _SEAMS_TO_BROADCAST else borrowed, BLOCK, "left"
+    )
+    return Flow(joined.select("tokens", "length", "fold", "before", "after"))
+
+
+def without_seams(blocks: Flow) -> Flow:
+    def borrow_nothing(batches: Batches) -> Batches:
+        for batch in batches:
+            nothing = pa.nulls(len(batch), _IDS)
+            yield batch.append_column("before", nothing).append_column("after", nothing)
+
+    return blocks.then(borrow_nothing)
 
 
 def longest_document(blocks: DataFrame) -> DataFrame:
@@ -75,7 +92,7 @@ def longest_document(blocks: DataFrame) -> DataFrame:
     return lengths.orderBy(F.desc("length")).limit(1)
 
 
-def pair_counts(blocks: DataFrame, windows: Windows, word_counts: np.ndarray) -> DataFrame:
+def pair_counts(blocks: Flow, windows: Windows, word_counts: np.ndarray) -> Flow:
     """`word_counts` need only be about right: they balance the tasks."""
     size = len(windows.words)
 
@@ -84,13 +101,12 @@ def pair_counts(blocks: DataFrame, windows: Windows, word_counts: np.ndarray) ->
             yield from count_pairs(text, windows.weights, size)
 
     tiling = plan_tiles(word_counts * float(windows.reach), size, _sources(word_counts))
-    return sum_by_tile(blocks, emit, tiling, tiling.tiles, _pair_rows, _PAIRS)
+    return sum_by_tile(blocks, emit, tiling, tiling.tiles, _pair_rows)
 
 
-def summed_over_batches(counts: DataFrame, word_counts: np.ndarray, reach: int, batches: int) -> DataFrame:
+def summed_over_batches(counts: Flow, word_counts: np.ndarray, reach: int, batches: int) -> Flow:
     tiling = plan_tiles(word_counts * float(reach), len(word_counts), batches)
-    source = counts.select("word_id", "context_id", "count")
-    return sum_by_tile(source, entries, tiling, tiling.tiles, _pair_rows, _PAIRS)
+    return sum_by_tile(counts, entries, tiling, tiling.tiles, _pair_rows)
 
 
 def _pair_rows(_: int, pairs: SparseRows) -> Batches:
@@ -98,24 +114,23 @@ def _pair_rows(_: int, pairs: SparseRows) -> Batches:
     yield pa.record_batch({"word_id": words, "context_id": pairs.columns, "count": pairs.values})
 
 
-def margins(blocks: DataFrame, windows: Windows) -> DataFrame:
+def margins(blocks: Flow, windows: Windows) -> DataFrame:
     """For each word, its shares `z1` to `z4` of the totals. The first is its margin."""
-    names = ["z1", "z2", "z3", "z4"]
 
     def count(batches: Batches) -> Batches:
-        sums = np.zeros((len(windows.words), len(names)))
+        sums = np.zeros((len(windows.words), len(_SHARES)))
         for text in texts(batches, windows, size=1):
             sums += count_margins(text, windows.weights, len(sums))
         seen = np.flatnonzero(sums[:, 0]).astype(np.int32)
-        yield pa.record_batch([seen, *sums[seen].T], names=["word_id", *names])
+        yield pa.record_batch([seen, *sums[seen].T], names=["word_id", *_SHARES])
 
-    partial = blocks.mapInArrow(count, "word_id int, " + ", ".join(f"{name} double" for name in names))
-    return partial.groupBy("word_id").agg(*(F.sum(name).alias(name) for name in names))
+    partial = blocks.then(count).frame(pa.schema({"word_id": "int32"} | dict.fromkeys(_SHARES, "float64")))
+    return partial.groupBy("word_id").agg(*(F.sum(name).alias(name) for name in _SHARES))
 
 
 def set_counts(
-    blocks: DataFrame, windows: Windows, word_counts: np.ndarray, set_ids: np.ndarray, sets: np.ndarray
-) -> DataFrame:
+    blocks: Flow, windows: Windows, word_counts: np.ndarray, set_ids: np.ndarray, sets: np.ndarray
+) -> Flow:
     """`set_ids` are in rising order, and `sets` holds their members."""
     size = len(windows.words)
 
@@ -134,8 +149,7 @@ def set_counts(
     tiling = _set_tiling(word_counts, sets, windows)
     # The tiling's bound is loose, because most sets are far rarer than their rarest word.
     tasks = _SOME_TASKS + int(word_counts.sum()) * windows.reach // (4 * _SLOTS_IN_TASK)
-    schema = "set_id long, context_id int, fold int, count double, support long"
-    return sum_by_tile(blocks, emit, tiling, tasks, rows, schema)
+    return sum_by_tile(blocks, emit, tiling, tasks, rows)
 
 
 def _set_tiling(word_counts: np.ndarray, sets: np.ndarray, windows: Windows) -> Tiling:
@@ -144,8 +158,18 @@ def _set_tiling(word_counts: np.ndarray, sets: np.ndarray, windows: Windows) -> 
     return plan_tiles(rarest * windows.reach, width, _sources(word_counts), FOLDS, whole_rows=True)
 
 
-def set_totals(counts: DataFrame) -> DataFrame:
-    return counts.groupBy("set_id").agg(F.sum("support").alias("support"), F.sum("count").alias("count"))
+def set_totals(counts: Flow) -> DataFrame:
+    def by_run(batches: Batches) -> Batches:
+        for batch in filter(len, batches):
+            ids = batch["set_id"].to_numpy()
+            firsts = np.flatnonzero(np.append(True, ids[1:] != ids[:-1]))
+            sums = {name: np.add.reduceat(batch[name].to_numpy(), firsts) for name in ("support", "count")}
+            yield pa.record_batch({"set_id": ids[firsts]} | sums)
+
+    partial = counts.then(by_run).frame(
+        pa.schema({"set_id": "int64", "support": "int64", "count": "float64"})
+    )
+    return partial.groupBy("set_id").agg(F.sum("support").alias("support"), F.sum("count").alias("count"))
 
 
 def _sources(word_counts: np.ndarray) -> int:

@@ -1,24 +1,35 @@
 """PMI as a join of counts with margins."""
 
-from pyspark.sql import DataFrame
-from pyspark.sql import functions as F
+import numpy as np
+import pyarrow as pa
+
+from analogies_spark.maths.pmi import pointwise
+from analogies_spark.spark.flow import Batches, Flow
+
+_ROWS_AT_ONCE = 200_000
 
 
-def pmi(counts: DataFrame, margins: DataFrame) -> DataFrame:
-    """PMI(w, c) = log p(c | w) / p(c). The margins are broadcast, so the counts keep their order."""
-    words = margins.select("word_id", "word", "margin")
-    contexts = margins.select(
-        F.col("word_id").alias("context_id"), F.col("word").alias("context"), "probability"
-    )
-    joined = counts.join(F.broadcast(words), "word_id", "left").join(
-        F.broadcast(contexts), "context_id", "left"
-    )
-    p_context_given_word = F.col("count") / F.col("margin")
-    return joined.select(
-        "word_id",
-        "context_id",
-        "word",
-        "context",
-        "count",
-        F.log(p_context_given_word / F.col("probability")).alias("pmi"),
-    )
+def pmi(counts: Flow, words: pa.Array, margins: np.ndarray) -> Flow:
+    """Every task gets the margins, which the vocabulary bounds, so the counts stay in place and in order."""
+    p_context = margins / (margins.sum() or 1)
+
+    def join(batches: Batches) -> Batches:
+        for batch in batches:
+            for first in range(0, len(batch), _ROWS_AT_ONCE):
+                rows = batch.slice(first, _ROWS_AT_ONCE)
+                word_ids, context_ids, count = (column.to_numpy() for column in rows.columns)
+                values = pointwise(count, margins[word_ids], p_context[context_ids])
+                spelled = {"word": _spelled(word_ids, words), "context": _spelled(context_ids, words)}
+                yield pa.record_batch(
+                    dict(zip(rows.column_names, rows.columns, strict=True)) | spelled | {"pmi": values}
+                )
+
+    return counts.then(join)
+
+
+def _spelled(ids: np.ndarray, words: pa.Array) -> pa.DictionaryArray:
+    """The words of `ids`, each stored once."""
+    used = np.zeros(len(words), np.bool_)
+    used[ids] = True
+    places = used.cumsum(dtype=np.int32) - 1
+    return pa.DictionaryArray.from_arrays(places[ids], words.filter(used), safe=False)

@@ -22,11 +22,17 @@ PROPERTIES = {
     "spark.sql.extensions": "io.delta.sql.DeltaSparkSessionExtension",
     "spark.sql.catalog.spark_catalog": "org.apache.spark.sql.delta.catalog.DeltaCatalog",
     "spark.databricks.delta.snapshotPartitions": "1",
+    "spark.databricks.delta.writeChecksumFile.enabled": "false",
     "spark.sql.execution.arrow.maxRecordsPerBatch": "100000",
     "spark.sql.execution.arrow.maxBytesPerBatch": "16m",
     "spark.sql.execution.arrow.localRelationThreshold": "64k",
     "spark.ui.showConsoleProgress": "false",
 }
+# A run is short, and by default the JVM spends half of it optimising code that plans queries.
+JAVA_OPTIONS = (
+    "-XX:+UseParallelGC -XX:+UseTransparentHugePages -Duser.language=en -XX:Tier4InvocationThreshold=400000 "
+    "-XX:Tier4MinInvocationThreshold=100000 -XX:Tier4CompileThreshold=600000 -XX:Tier4BackEdgeThreshold=400000"
+)
 _S3_PROPERTIES = {
     "AWS_ENDPOINT_URL": "spark.hadoop.fs.s3a.endpoint",
     "AWS_REGION": "spark.hadoop.fs.s3a.endpoint.region",
@@ -68,11 +74,9 @@ def share_s3_settings(spark: SparkSession) -> None:
 
 
 @contextmanager
-def file_splits(spark: SparkSession, megabytes: int) -> Iterator[None]:
-    """Read files in tasks of this size. It is one of the few settings that serverless Spark allows."""
-    name = "spark.sql.files.maxPartitionBytes"
+def configured(spark: SparkSession, name: str, value: str) -> Iterator[None]:
     before = str(spark.conf.get(name))
-    spark.conf.set(name, str(megabytes << 20))
+    spark.conf.set(name, value)
     try:
         yield
     finally:
@@ -111,7 +115,7 @@ def _start_local(driver_memory: str | None, needs_s3: bool, needs_catalog: bool)
         "spark.master": f"local[{cores}]",
         "spark.app.name": "analogies-spark",
         "spark.driver.memory": driver_memory or f"{1024 + 256 * cores}m",
-        "spark.driver.defaultJavaOptions": "-XX:+UseParallelGC -Duser.language=en",
+        "spark.driver.defaultJavaOptions": JAVA_OPTIONS + " " + os.environ.get("XJ", ""),
         "spark.sql.shuffle.partitions": str(cores),
         "spark.ui.enabled": "false",
     }

@@ -6,12 +6,11 @@ from operator import itemgetter
 
 import numpy as np
 import pyarrow as pa
-from pyspark.sql import DataFrame
 
 from analogies_spark.maths.sparse_rows import BUFFER_ENTRIES, SparseRows, add_up
 from analogies_spark.maths.tiling import Tiling, cut
+from analogies_spark.spark.flow import Batches, Flow
 
-Batches = Iterator[pa.RecordBatch]
 Emit = Callable[[Batches], Iterable[SparseRows]]
 Finish = Callable[[int, SparseRows], Iterable[pa.RecordBatch]]
 
@@ -19,9 +18,7 @@ _PARCELS = pa.schema({"route": pa.int32(), "tile": pa.int32(), "parcel": pa.bina
 _ROWS_IN_BATCH = 250_000
 
 
-def sum_by_tile(
-    source: DataFrame, emit: Emit, tiling: Tiling, tasks: int, finish: Finish, schema: str
-) -> DataFrame:
+def sum_by_tile(source: Flow, emit: Emit, tiling: Tiling, tasks: int, finish: Finish) -> Flow:
     """Add up what `emit` makes of the source, and let `finish` turn each summed tile into rows.
 
     Each task gets a run of neighbouring tiles, in order, so the result is sorted with no sort of its rows.
@@ -43,8 +40,8 @@ def sum_by_tile(
                 for first in range(0, len(batch), _ROWS_IN_BATCH):
                     yield batch.slice(first, _ROWS_IN_BATCH)
 
-    packed = source.mapInArrow(pack, "route int, tile int, parcel binary")
-    return packed.repartition(tasks, "route").sortWithinPartitions("tile").mapInArrow(unpack, schema)
+    packed = source.then(pack).frame(_PARCELS)
+    return Flow(packed.repartition(tasks, "route").sortWithinPartitions("tile"), (unpack,))
 
 
 def entries(batches: Batches) -> Iterator[SparseRows]:

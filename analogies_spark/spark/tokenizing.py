@@ -2,19 +2,19 @@
 
 import pickle
 import re
-from collections.abc import Iterable
+import zlib
 from functools import reduce
 
 import pyarrow as pa
+import pyarrow.compute as pc
+from pyspark import TaskContext
 from pyspark.errors import AnalysisException
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
-from pyspark.sql.pandas.types import from_arrow_schema
 from pyspark.sql.types import ArrayType, DataType, StringType
 
 from analogies_spark.errors import AnalogiesError
 from analogies_spark.formats.corpus import (
-    BLOCK_SCHEMA,
     TableCorpus,
     Task,
     choose_column,
@@ -25,21 +25,22 @@ from analogies_spark.formats.files import reason
 from analogies_spark.formats.tokenizer import TokenRule
 from analogies_spark.maths.folds import FOLDS
 from analogies_spark.maths.word_counting import RARE, count_words
-from analogies_spark.spark.shuffle import Batches
+from analogies_spark.spark.flow import Batches, Flow
 
 _PIECE_BYTES = 1 << 20
 _PIECES_IN_TASK = 1 << 24
-_BLOCKS = from_arrow_schema(BLOCK_SCHEMA.append(pa.field("place", pa.int64())))
+_WORD_COUNTS = pa.schema({"word": pa.string(), "count": pa.int64(), "pieces": pa.list_(pa.int64())})
+TOTALLED = ("block_id", "is_whole", "length", "characters", "unspaced", "dropped", "broken")
 
 
-def blocks_of_files(spark: SparkSession, tasks: list[Task], rule: TokenRule) -> DataFrame:
+def blocks_of_files(spark: SparkSession, tasks: list[Task], rule: TokenRule) -> Flow:
     plans = pa.array([pickle.dumps(task) for task in tasks], pa.large_binary())
 
     def read(batches: Batches) -> Batches:
         numbers = (number for batch in batches for number in batch["id"].to_pylist())
-        return _placed(block for n in numbers for block in read_task(pickle.loads(plans[n].as_py()), rule))
+        return (block for n in numbers for block in read_task(pickle.loads(plans[n].as_py()), rule))
 
-    return _with_piece_and_fold(spark.range(len(tasks), numPartitions=len(tasks)).mapInArrow(read, _BLOCKS))
+    return Flow(spark.range(len(tasks), numPartitions=len(tasks)), (read, _with_piece_and_fold))
 
 
 def text_of_tables(spark: SparkSession, corpus: TableCorpus, text_column: str | None) -> DataFrame:
@@ -79,28 +80,22 @@ def content_digest(text: DataFrame) -> str:
     return str(tuple(text.agg(F.count("*"), F.sum(F.xxhash64("text").cast("decimal(38,0)"))).collect()[0]))
 
 
-def blocks_of_text(text: DataFrame, source: str, rule: TokenRule) -> DataFrame:
+def blocks_of_text(text: DataFrame, source: str, rule: TokenRule) -> Flow:
     def read(batches: Batches) -> Batches:
-        return _placed(block for batch in batches for block in read_column(batch["text"], source, rule))
+        return (block for batch in batches for block in read_column(batch["text"], source, rule))
 
-    return _with_piece_and_fold(text.mapInArrow(read, _BLOCKS))
+    return Flow(text, (read, _with_piece_and_fold))
 
 
-def _placed(blocks: Iterable[pa.RecordBatch]) -> Batches:
-    """Add the number of the piece, within its task, at which each batch starts."""
-    written = 0
+def _with_piece_and_fold(blocks: Batches) -> Batches:
+    task, written = TaskContext.get(), 0
+    first_piece = task.partitionId() * _PIECES_IN_TASK if task else 0
     for batch in blocks:
-        yield batch.append_column("place", pa.repeat(written // _PIECE_BYTES, len(batch)))
+        # The fold follows from the content alone, so it is the same however the text was batched.
+        folds = [zlib.crc32(tokens) % FOLDS for tokens in batch["tokens"].cast(pa.binary()).to_pylist()]
+        pieces = pa.repeat(first_piece + written // _PIECE_BYTES, len(batch))
+        yield batch.append_column("piece", pieces).append_column("fold", pa.array(folds, pa.int32()))
         written += batch["tokens"].nbytes
-
-
-def _with_piece_and_fold(blocks: DataFrame) -> DataFrame:
-    # The fold follows from the content alone, so it is the same however the text was batched.
-    return blocks.select(
-        *BLOCK_SCHEMA.names,
-        (F.spark_partition_id().cast("long") * _PIECES_IN_TASK + F.col("place")).alias("piece"),
-        F.pmod(F.xxhash64("tokens"), F.lit(FOLDS)).alias("fold"),
-    )
 
 
 def block_totals(blocks: DataFrame) -> DataFrame:
@@ -116,12 +111,8 @@ def block_totals(blocks: DataFrame) -> DataFrame:
     )
 
 
-def word_counts(blocks: DataFrame) -> DataFrame:
-    partial = (
-        blocks.where(F.col("length") > 0)
-        .select("tokens", "length", "piece")
-        .mapInArrow(count_words, "word string, count long, pieces array<long>")
-    )
+def word_counts(blocks: Flow) -> DataFrame:
+    partial = blocks.then(count_words).frame(_WORD_COUNTS)
     pieces = F.array_sort(F.array_distinct(F.flatten(F.collect_list("pieces"))))
     return partial.groupBy("word").agg(
         F.sum("count").alias("count"), F.when(F.sum("count") <= RARE, pieces).alias("pieces")
@@ -133,6 +124,10 @@ def frequent_words(counts: DataFrame, min_count: int, at_most: int) -> DataFrame
     return totals.where(F.col("count") >= min_count).orderBy(F.desc("count"), "word").limit(at_most)
 
 
-def counts_of(words: DataFrame, counts: DataFrame) -> DataFrame:
-    known = counts.join(F.broadcast(words), "word", "left_semi")
-    return known.groupBy("word").agg(F.sum("count").alias("count"))
+def counts_of(words: pa.Array, counts: Flow) -> DataFrame:
+    def identify(batches: Batches) -> Batches:
+        for batch in batches:
+            yield batch.append_column("word_id", pc.index_in(batch["word"], value_set=words)).drop_null()
+
+    known = counts.then(identify).frame(pa.schema({"word_id": "int32", "count": "int64"}))
+    return known.groupBy("word_id").agg(F.sum("count").alias("count"))

@@ -35,6 +35,9 @@ class Access(Protocol):
 
     def restore(self, table: Table, version: int) -> None: ...
 
+    def vacuum(self, table: Table, keep_versions: Collection[int], keep_hours: int) -> None:
+        """Delete files that none of these versions has, and that left the table longer ago than that."""
+
 
 def predicate(where: Where, quote: Callable[[str], str]) -> str:
     """SQL for a `Where` on text columns. Engines differ in how a quote is escaped."""

@@ -1,23 +1,23 @@
 """Tables on a disk or on S3, reached with no JVM."""
 
 import os
-from collections.abc import Iterator, Sequence
-from functools import reduce
-from operator import and_
+import time
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any
+from urllib.parse import unquote
 
 import pyarrow as pa
-import pyarrow.compute as pc
-from deltalake import DeltaTable, write_deltalake
+from deltalake import DeltaTable
 from deltalake.exceptions import TableNotFoundError
+from deltalake.transaction import AddAction
 from pyarrow import fs
 
+from analogies_spark.errors import AnalogiesError
 from analogies_spark.formats.files import filesystem
 from analogies_spark.tables.access import Where, predicate
+from analogies_spark.tables.data_files import Filter, Folder
 from analogies_spark.tables.location import Location
 from analogies_spark.tables.schemas import Table
-
-_BATCH_ROWS = {"tokens": 4096, "embeddings": 8192}  # their rows are large
-_DEFAULT_BATCH_ROWS = 1 << 18
 
 
 class FileAccess:
@@ -44,49 +44,81 @@ class FileAccess:
         return [commit["operation"] for commit in delta.history(delta.version() - version)]
 
     def rows(self, table: Table, version: int) -> int:
-        files = pa.table(self._open(table, version).get_add_actions())
-        return pc.sum(files["num_records"], min_count=0).as_py() if len(files) else 0
+        return sum(file["num_records"] for file in self._listing(table, version))
+
+    def _listing(self, table: Table, version: int) -> list[dict[str, Any]]:
+        delta = self._open(table, version)
+        if delta.protocol().min_reader_version > 1:
+            raise AnalogiesError(
+                f"{self._location.address(table)}: a Delta feature such as deletion vectors was turned on; drop it."
+            )
+        return pa.table(delta.get_add_actions(flatten=True)).to_pylist()
+
+    def folder(self, table: Table) -> Folder:
+        return Folder(*filesystem(self._location.address(table)), table)
+
+    def files(self, table: Table, version: int, rows: Filter) -> list[tuple[str, int]]:
+        """The names and sizes of the files that may hold such rows, in the order of the table's layout."""
+        matching = [
+            file
+            for file in self._listing(table, version)
+            if all(
+                rows.may_match(name, file.get(f"min.{name}"), file.get(f"max.{name}")) for name in rows.wanted
+            )
+        ]
+        lows = [f"min.{name}" for name in table.skip_by]
+        matching.sort(key=lambda file: [(file.get(low) is None, file.get(low)) for low in lows])
+        return [(unquote(file["path"]), file["size_bytes"]) for file in matching]
 
     def scan(
         self, table: Table, version: int, columns: Sequence[str], where: Where
     ) -> Iterator[pa.RecordBatch]:
-        system, path = filesystem(self._location.address(table))
-        dataset = self._open(table, version).to_pyarrow_dataset(filesystem=fs.SubTreeFileSystem(path, system))
-        tests = [_test(table.schema.field(column), values) for column, values in where.items()]
-        schema = pa.schema([table.schema.field(column) for column in columns])
-        matches = reduce(and_, tests) if tests else None
-        # File by file, or Arrow reads ahead of a slow consumer without bound.
-        for fragment in dataset.get_fragments(matches):
-            size = _BATCH_ROWS.get(table.name, _DEFAULT_BATCH_ROWS)
-            for batch in fragment.to_batches(dataset.schema, list(columns), matches, batch_size=size):
-                if len(batch):
-                    yield batch.cast(schema)
+        folder, rows = self.folder(table), Filter(table, where)
+        for name, _ in self.files(table, version, rows):
+            yield from folder.read(name, columns, rows)
 
     def write(self, table: Table, rows: pa.Table, replacing: Where | None) -> None:
-        is_new = self.version(table) is None
-        write_deltalake(
-            self._location.address(table),
-            rows,
-            mode="append" if replacing is None or is_new else "overwrite",  # type: ignore[call-overload]
-            predicate=predicate(replacing, _quote) if replacing and not is_new else None,
-            configuration=table.properties if is_new else None,
-            storage_options=self._options,
-        )
+        folder = self.prepared(table)
+        written = [
+            tuple(row.values()) for file in folder.write(rows.to_batches()) for row in file.to_pylist()
+        ]
+        self.commit(table, written, replacing)
+
+    def prepared(self, table: Table) -> Folder:
+        """The folder of a table that is ours to write, made if need be."""
+        if self.version(table) is None:
+            address = self._location.address(table)
+            DeltaTable.create(
+                address, table.schema, configuration=table.properties, storage_options=self._options
+            )
+        elif [field.name for field in self._open(table).schema().fields] != table.schema.names:
+            raise AnalogiesError(
+                f"{self._location.address(table)}: another kind of table is here; give another --output."
+            )
+        return self.folder(table)
+
+    def commit(self, table: Table, written: Sequence[tuple[Any, ...]], replacing: Where | None) -> None:
+        """Add files that `Folder.write` described, in place of the rows that match."""
+        if replacing:
+            self._open(table).delete(predicate(replacing, _quote))
+        now = int(time.time() * 1000)
+        additions = [AddAction(name, size, {}, now, True, stats) for name, size, stats in written]
+        mode = "append" if replacing is None or replacing else "overwrite"
+        delta = self._open(table)
+        delta.create_write_transaction([*additions], mode, delta.schema())
 
     def restore(self, table: Table, version: int) -> None:
         self._open(table).restore(version)
 
+    def vacuum(self, table: Table, keep_versions: Collection[int], keep_hours: int) -> None:
+        self._open(table).vacuum(
+            keep_hours,
+            dry_run=False,
+            enforce_retention_duration=False,
+            full=True,
+            keep_versions=[*keep_versions],
+        )
+
 
 def _quote(text: str) -> str:
     return "'{}'".format(text.replace("'", "''"))
-
-
-def _test(field: pa.Field, values: object) -> pc.Expression:
-    column = pc.field(field.name)
-    if isinstance(values, range):
-        return (column >= values.start) & (column < values.stop)
-    wanted = pa.array(values, field.type)
-    if not len(wanted):
-        return pc.scalar(False)
-    ends = pc.min_max(wanted)
-    return (column >= ends["min"]) & (column <= ends["max"]) & column.isin(wanted)

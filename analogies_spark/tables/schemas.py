@@ -1,5 +1,6 @@
 """Every table, declared once. docs/tables.md is generated from this file."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -34,13 +35,21 @@ class Table:
         )
 
     @property
+    def skipping_columns(self) -> list[str]:
+        return list(self.skip_by or self.schema.names[:1])
+
+    def some(self, columns: Sequence[str]) -> pa.Schema:
+        """The schema of the named columns, or of all."""
+        return pa.schema([self.schema.field(name) for name in columns or self.schema.names])
+
+    @property
     def properties(self) -> dict[str, str]:
         """Delta's table properties. Deletion vectors and column mapping would shut out other engines."""
         return {
             "delta.enableDeletionVectors": "false",
             "delta.logRetentionDuration": KEPT_FOR,
             "delta.deletedFileRetentionDuration": KEPT_FOR,
-            "delta.dataSkippingStatsColumns": ",".join(self.skip_by or self.schema.names[:1]),
+            "delta.dataSkippingStatsColumns": ",".join(self.skipping_columns),
         }
 
     def build(self, **columns: object) -> pa.Table:

@@ -49,8 +49,7 @@ class Snapshot:
 
     def read(self, table: Table, columns: Sequence[str] = (), **where: Collection[Any]) -> pa.Table:
         """The same at once: only for rows that the settings bound."""
-        schema = pa.schema([table.schema.field(name) for name in columns or table.schema.names])
-        return pa.Table.from_batches(self.scan(table, columns, **where), schema)
+        return pa.Table.from_batches(self.scan(table, columns, **where), table.some(columns))
 
     @cached_property
     def _vocabulary(self) -> pa.Table:

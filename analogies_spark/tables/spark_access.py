@@ -1,6 +1,6 @@
-"""Tables reached through Spark: the only way to a catalog, and the way of everything large."""
+"""Tables reached through Spark: the way to a catalog, and to stores that only Spark can open."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 
 import pyarrow as pa
 from pyspark.errors import AnalysisException
@@ -8,9 +8,11 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import from_arrow_type
 
-from analogies_spark.tables.access import Where, predicate
+from analogies_spark.spark.flow import Flow
+from analogies_spark.spark.session import configured
+from analogies_spark.tables.access import HARMLESS_OPERATIONS, Where, predicate
 from analogies_spark.tables.location import Location
-from analogies_spark.tables.schemas import KEPT_FOR, Table
+from analogies_spark.tables.schemas import Table
 
 _LITERALS_AT_MOST = 100
 _BYTES_IN_MESSAGE = 48 << 20
@@ -55,8 +57,17 @@ class SparkAccess:
     def from_arrow(self, rows: pa.Table) -> DataFrame:
         return self._spark.createDataFrame(rows)
 
-    def write_frame(self, table: Table, frame: DataFrame, replacing: Where | None, **constants: str) -> None:
-        """Put rows in place of those that match: of all for an empty `Where`, of none for None."""
+    def flow(self, table: Table, version: int, columns: Sequence[str], where: Where) -> Flow:
+        return Flow(self.frame(table, version, where).select(*columns))
+
+    def write_flow(
+        self, table: Table, flow: Flow, replacing: Where | None, confirm: Callable[[], None], **constants: str
+    ) -> None:
+        confirm()
+        frame = flow.frame(table.some([name for name in table.schema.names if name not in constants]))
+        self._write_frame(table, frame, replacing, **constants)
+
+    def _write_frame(self, table: Table, frame: DataFrame, replacing: Where | None, **constants: str) -> None:
         columns = [
             (F.lit(constants[name]) if name in constants else F.col(name))
             .cast(from_arrow_type(kind))
@@ -90,7 +101,9 @@ class SparkAccess:
 
     def _history(self, table: Table, commits: int) -> list:
         history = self._spark.sql(f"DESCRIBE HISTORY {self._location.sql(table)} LIMIT {commits}")
-        return history.select("version", "operation").collect()
+        return history.select(
+            "version", "operation", (F.unix_timestamp() - F.unix_timestamp("timestamp")).alias("age")
+        ).collect()
 
     def rows(self, table: Table, version: int) -> int:
         return self.frame(table, version).count()
@@ -98,7 +111,7 @@ class SparkAccess:
     def scan(
         self, table: Table, version: int, columns: Sequence[str], where: Where
     ) -> Iterator[pa.RecordBatch]:
-        schema = pa.schema([table.schema.field(column) for column in columns])
+        schema = table.some(columns)
         # toArrow would hold the whole result at once; this holds one partition.
         parcels = self.frame(table, version, where).select(*columns).mapInArrow(_parcels, "parcel binary")
         for row in parcels.toLocalIterator():
@@ -110,20 +123,18 @@ class SparkAccess:
         step = max(1, len(rows) * _BYTES_IN_MESSAGE // max(rows.nbytes, 1))
         for first in range(0, max(len(rows), 1), step):
             frame = self.from_arrow(rows.slice(first, step)).coalesce(1)
-            self.write_frame(table, frame, None if first else replacing)
+            self._write_frame(table, frame, None if first else replacing)
 
     def restore(self, table: Table, version: int) -> None:
         self._spark.sql(f"RESTORE TABLE {self._location.sql(table)} TO VERSION AS OF {version}").collect()
 
-    def vacuum(self, table: Table, keep_seconds: int) -> None:
-        # VACUUM's own RETAIN needs a session setting that serverless Spark forbids.
-        name = self._location.sql(table)
-        keep = f"ALTER TABLE {name} SET TBLPROPERTIES ('delta.deletedFileRetentionDuration' = '{{}}')"
-        self._spark.sql(keep.replace("{}", f"interval {keep_seconds} seconds")).collect()
-        try:
-            self._spark.sql(f"VACUUM {name}").collect()
-        finally:
-            self._spark.sql(keep.replace("{}", KEPT_FOR)).collect()
+    def vacuum(self, table: Table, keep_versions: Collection[int], keep_hours: int) -> None:
+        # Spark keeps by age alone, so all that is newer than the oldest wanted version stays too.
+        commits = self._history(table, (self.version(table) or 0) - min(keep_versions) + 1)
+        if not HARMLESS_OPERATIONS.issuperset(commit["operation"] for commit in commits[:-1]):
+            keep_hours = max(keep_hours, commits[-1]["age"] // 3600 + 2)
+        with configured(self._spark, "spark.databricks.delta.retentionDurationCheck.enabled", "false"):
+            self._spark.sql(f"VACUUM {self._location.sql(table)} RETAIN {keep_hours} HOURS").collect()
 
 
 def _quote(text: str) -> str:

@@ -19,8 +19,11 @@ if TYPE_CHECKING:
     from pyspark.sql import SparkSession
 
     from analogies_spark.tables.spark_access import SparkAccess
+    from analogies_spark.tables.task_access import TaskAccess
 
-_S3 = ("s3:", "s3a:")
+
+def is_s3(path: str) -> bool:
+    return path.startswith(("s3:", "s3a:"))
 
 
 def require_pyspark() -> None:
@@ -38,9 +41,9 @@ class Store:
     ) -> None:
         self.location = location
         self.needs_catalog = location.is_catalog
-        self._needs_s3 = any(path.startswith(_S3) for path in (location.root, *inputs))
+        self.needs_hadoop_s3 = False  # Its jars are 700 MB, and only Spark's own readers use them.
         self._driver_memory = driver_memory
-        if self._needs_s3 and self._spark_is_supplied:
+        if any(map(is_s3, (location.root, *inputs))) and self._spark_is_supplied:
             from analogies_spark.spark.session import share_s3_settings
 
             share_s3_settings(self.spark)
@@ -66,10 +69,11 @@ class Store:
         require_pyspark()
         from analogies_spark.spark.session import get_session
 
-        return get_session(self._driver_memory, self._needs_s3, self.needs_catalog)
+        return get_session(self._driver_memory, self.needs_hadoop_s3, self.needs_catalog)
 
     @cached_property
     def distributed(self) -> "SparkAccess":
+        self.needs_hadoop_s3 |= is_s3(self.location.root)
         spark = self.spark
         from analogies_spark.tables.spark_access import SparkAccess
 
@@ -77,11 +81,21 @@ class Store:
 
     @cached_property
     def access(self) -> Access:
-        """Small reads and writes skip the JVM where they can: each takes it about a second."""
+        """For the driver's own reads and writes. They skip the JVM where they can."""
         only_spark_may_write = "DATABRICKS_RUNTIME_VERSION" in environ
         if self.location.opens_without_spark and not only_spark_may_write:
             return FileAccess(self.location)
         return self.distributed
+
+    @cached_property
+    def in_tasks(self) -> "TaskAccess | SparkAccess":
+        """For reads and writes that grow with the corpus."""
+        if not isinstance(self.access, FileAccess):
+            return self.distributed
+        spark = self.spark
+        from analogies_spark.tables.task_access import TaskAccess
+
+        return TaskAccess(self.access, spark)
 
     @cached_property
     def ledger(self) -> Ledger:

@@ -61,7 +61,7 @@ def write_totals(job: Job, sets: Sets) -> None:
     chosen = [sets[key] for key in ids.tolist()]
     support, count, tau = np.zeros(len(ids), np.int64), np.zeros(len(ids)), np.full(len(ids), np.nan)
     if sets:
-        totals = counting.set_totals(job.frame(SET_COUNTS)).toArrow()
+        totals = counting.set_totals(job.flow(SET_COUNTS, ["set_id", "support", "count"])).toArrow()
         seen = np.searchsorted(ids, totals["set_id"].to_numpy())
         support[seen], count[seen] = totals["support"].to_numpy(), totals["count"].to_numpy()
         words = members([chosen[i].words for i in seen], tables.word_ids)

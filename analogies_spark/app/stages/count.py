@@ -11,7 +11,7 @@ from analogies_spark.errors import AnalogiesError
 from analogies_spark.limits import MAX_DOCUMENT_WINDOW
 from analogies_spark.settings import WHOLE_DOCUMENT
 from analogies_spark.spark import counting
-from analogies_spark.spark.session import file_splits
+from analogies_spark.spark.flow import Flow
 from analogies_spark.tables.access import Where
 from analogies_spark.tables.schemas import (
     BATCH_MARGINS,
@@ -26,7 +26,6 @@ from analogies_spark.tables.schemas import (
 )
 
 READS = (TOKENS, VOCABULARY)
-_TOKEN_MEGABYTES_IN_TASK = 72  # about one text's worth, compressed
 
 
 def has_work(job: Job) -> bool:
@@ -48,11 +47,10 @@ def run(job: Job) -> Details:
     counter = _Counter(
         job, {group: done[group] for group in done.keys() - kept.keys()}, keeps_some=bool(kept)
     )
-    with file_splits(job.store.spark, _TOKEN_MEGABYTES_IN_TASK):
-        for group, members in wanted.items():
-            if group not in kept:
-                counter.count_pairs(group, list(members))
-            counter.count_sets(group, list(members), new_sets if group in kept else sets)
+    for group, members in wanted.items():
+        if group not in kept:
+            counter.count_pairs(group, list(members))
+        counter.count_sets(group, list(members), new_sets if group in kept else sets)
     counter.clear_the_rest()
     if kept != wanted or kept != done:
         _add_up_margins(job)
@@ -79,14 +77,15 @@ class _Counter:
                 self._outdated[table] = {"batch": names} if keeps_some else EVERYTHING
 
     def count_pairs(self, group: str, members: list[str]) -> None:
-        job, tokens = self._job, self._job.frame(TOKENS, batch=members)
+        job = self._job
         if not len(self._windows.words):
             return
         if job.settings.window == WHOLE_DOCUMENT:
-            _refuse_long_documents(tokens)
-        if self._has_cuts(members):
+            _refuse_long_documents(job.frame(TOKENS, [*counting.BLOCK, "length"], batch=members))
+        if self._cut_blocks(members):
             job.progress.step(f"{self._label(group)}joining the blocks of long documents")
-            self._write(SEAMS, counting.seams(tokens, self._windows))
+            cut = job.flow(TOKENS, [*counting.BLOCK, "tokens", "length"], batch=members, is_whole=[False])
+            self._write(SEAMS, Flow(counting.seams(cut, self._windows)))
         blocks = self._blocks(members)
         job.progress.step(f"{self._label(group)}pairs")
         self._write(
@@ -114,18 +113,23 @@ class _Counter:
         for table in list(self._outdated):
             self._write(table, table.schema.empty_table())
 
-    def _write(self, table: Table, rows: pa.Table | DataFrame, **constants: str) -> None:
+    def _write(self, table: Table, rows: pa.Table | Flow, **constants: str) -> None:
         self._job.write(table, rows, self._outdated.pop(table, None), **constants)
 
     def _label(self, group: str) -> str:
         return f"batch {group}, " if len(self._batches) > 1 else ""
 
-    def _has_cuts(self, members: list[str]) -> bool:
-        return any(self._batches[name]["cut_blocks"] for name in members)
+    def _cut_blocks(self, members: list[str]) -> int:
+        return sum(self._batches[name]["cut_blocks"] for name in members)
 
-    def _blocks(self, members: list[str]) -> DataFrame:
-        seams = self._job.frame(SEAMS, batch=members) if self._has_cuts(members) else None
-        return counting.with_seams(self._job.frame(TOKENS, batch=members), seams)
+    def _blocks(self, members: list[str]) -> Flow:
+        job, columns = self._job, ["tokens", "length", "fold"]
+        if not self._cut_blocks(members):
+            return counting.without_seams(job.flow(TOKENS, columns, batch=members))
+        blocks = job.frame(TOKENS, [*counting.BLOCK, *columns], batch=members)
+        return counting.with_seams(
+            blocks, job.frame(SEAMS, SEAMS.schema.names, batch=members), self._cut_blocks(members)
+        )
 
     def _word_counts(self, members: list[str]) -> np.ndarray:
         """An estimate: the members' share of each word."""

@@ -6,14 +6,16 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from analogies_spark.app.job import Details, Job
+from analogies_spark.app.job import EVERYTHING, Details, Job
 from analogies_spark.maths.block import gather_block
 from analogies_spark.maths.factorization import Factorization, factorize
-from analogies_spark.spark.projecting import as_lists, project
-from analogies_spark.tables.schemas import EMBEDDINGS, MARGINS, MODELS, OWN_MODEL, PMI, VOCABULARY
+from analogies_spark.spark.projecting import embedding_rows, project
+from analogies_spark.tables.access import Where
+from analogies_spark.tables.schemas import EMBEDDINGS, MARGINS, MODELS, OWN_MODEL, PMI
 from analogies_spark.tables.snapshot import Snapshot, by_frequency
 
 READS = (PMI, MARGINS)
+_LONE_WORDS_AT_ONCE = 50_000
 
 
 def has_work(job: Job) -> bool:
@@ -42,19 +44,8 @@ def run(job: Job) -> Details:
             f"factorize: the corpus is too small for --dim {settings.dim}; embeddings have {dim}"
         )
     job.progress.step("storing the embeddings")
-    vectors = {"w": as_lists(found.w), "c": as_lists(found.c), "c_dagger": as_lists(found.c_dagger)}
-    job.write(EMBEDDINGS, EMBEDDINGS.build(word_id=block, word=tables.words.take(block), **vectors))
-    if others := len(tables.words) - len(block):
-        job.progress.step(f"projecting the other {others:,} words")
-        increments = tables.word_counts * float(tables.windows(settings.shaping("count")).reach)
-        frames = job.frame(PMI), job.frame(VOCABULARY)
-        job.write(
-            EMBEDDINGS,
-            project(*frames, block, found.c_dagger, found.offset, settings.smoothing, increments),
-            None,
-        )
-
-    mean = sum(w.sum(axis=0, dtype=np.float64) for _, w in tables.vectors()) / len(tables.words)
+    _store(job, embedding_rows(block, tables.words, found.w, found.c, found.c_dagger), EVERYTHING)
+    mean = _embed_the_rest(job, tables, block, found)
     model = {
         "model": OWN_MODEL,
         "dim": dim,
@@ -69,6 +60,35 @@ def run(job: Job) -> Details:
     }
     job.write(MODELS, pa.Table.from_pylist([model], MODELS.schema))
     return {"products": found.products}
+
+
+def _store(job: Job, rows: pa.RecordBatch, replacing: Where | None) -> None:
+    job.write(EMBEDDINGS, pa.table(rows).cast(EMBEDDINGS.schema), replacing)
+
+
+def _embed_the_rest(job: Job, tables: Snapshot, block: np.ndarray, found: Factorization) -> np.ndarray:
+    """Store w for the words outside the block, and return the mean of all."""
+    is_missing = np.ones(len(tables.words), np.bool_)
+    is_missing[block] = False
+    if is_missing.any():
+        job.progress.step(f"projecting the other {is_missing.sum():,} words")
+        increments = tables.word_counts * float(tables.windows(job.settings.shaping("count")).reach)
+        others = range(int(is_missing.argmax()), len(tables.words))
+        pmi = job.flow(
+            PMI, ["word_id", "context_id", "pmi"], word_id=others, context_id=range(int(block[-1]) + 1)
+        )
+        mapping = found.c_dagger, found.offset, job.settings.smoothing
+        job.write(EMBEDDINGS, project(pmi, tables.words, block, *mapping, increments), None)
+    total = np.zeros(len(found.offset))
+    for ids, w in tables.vectors():
+        is_missing[ids] = False
+        total += w.sum(axis=0, dtype=np.float64)
+    # A word that has met none of the block has the constant column log λ.
+    lone = np.flatnonzero(is_missing)
+    for first in range(0, len(lone), _LONE_WORDS_AT_ONCE):
+        ids = lone[first : first + _LONE_WORDS_AT_ONCE]
+        _store(job, embedding_rows(ids, tables.words, np.tile(found.offset, (len(ids), 1))), None)
+    return (total + len(lone) * found.offset) / len(tables.words)
 
 
 def _factorize_block(job: Job, tables: Snapshot) -> tuple[np.ndarray, int, Factorization]:

@@ -11,6 +11,7 @@ from analogies_spark.errors import AnalogiesError
 from analogies_spark.formats.corpus import FileCorpus
 from analogies_spark.formats.tokenizer import TokenRule
 from analogies_spark.spark import tokenizing
+from analogies_spark.spark.flow import Flow
 from analogies_spark.tables.access import Where
 from analogies_spark.tables.schemas import TOKENS, WORD_COUNTS, Table
 
@@ -109,13 +110,15 @@ def _store_batch(job: Job, name: str, rule: TokenRule, replacing: Where | None) 
     job.write(TOKENS, blocks, replacing, batch=name)
 
     job.progress.step("counting words")
-    blocks = job.frame(TOKENS, batch=[name])
-    totals = tokenizing.block_totals(blocks).collect()[0].asDict()
+    totals = (
+        tokenizing.block_totals(job.frame(TOKENS, tokenizing.TOTALLED, batch=[name])).collect()[0].asDict()
+    )
     if not totals["tokens"]:
         raise AnalogiesError(
             f"{job.settings.input[0]}: the input holds no tokens; check --input, --text-column and --tokenizer."
         )
-    job.write(WORD_COUNTS, tokenizing.word_counts(blocks), replacing, batch=name)
+    counts = tokenizing.word_counts(job.flow(TOKENS, ["tokens", "length", "piece"], batch=[name]))
+    job.write(WORD_COUNTS, Flow(counts), replacing, batch=name)
     return totals | {"fingerprint": fingerprint}
 
 

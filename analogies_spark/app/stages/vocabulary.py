@@ -2,7 +2,6 @@
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from analogies_spark.app.job import Details, Job, digest
 from analogies_spark.errors import AnalogiesError
@@ -33,7 +32,7 @@ def choose(job: Job) -> Details:
     else:
         settings = job.settings
         chosen = tokenizing.frequent_words(
-            job.frame(WORD_COUNTS), settings.min_count, settings.max_vocabulary
+            job.frame(WORD_COUNTS, ["word", "count"]), settings.min_count, settings.max_vocabulary
         )
         words, counts = chosen.toArrow().columns
     _write(job, words, counts)
@@ -65,10 +64,9 @@ def _choice(job: Job) -> str:
 
 
 def _counts(job: Job, words: pa.Array, **where: list[str]) -> np.ndarray:
-    wanted = job.store.distributed.from_arrow(pa.table({"word": words}))
-    found = tokenizing.counts_of(wanted, job.frame(WORD_COUNTS, **where)).toArrow()
+    found = tokenizing.counts_of(words, job.flow(WORD_COUNTS, ["word", "count"], **where)).toArrow()
     counts = np.zeros(len(words), np.int64)
-    counts[pc.index_in(found["word"], value_set=words).to_numpy()] = found["count"].to_numpy()
+    counts[found["word_id"].to_numpy()] = found["count"].to_numpy()
     return counts
 
 

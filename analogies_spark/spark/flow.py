@@ -1,0 +1,35 @@
+"""A DataFrame with Arrow steps still to be applied."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+
+import pyarrow as pa
+from pyspark.sql import DataFrame
+from pyspark.sql.pandas.types import from_arrow_schema
+
+Batches = Iterator[pa.RecordBatch]
+Step = Callable[[Batches], Iterable[pa.RecordBatch]]
+
+
+@dataclass(frozen=True)
+class Flow:
+    """Steps in a row run in one Python task, so that the rows between them never pass through the JVM."""
+
+    source: DataFrame
+    steps: tuple[Step, ...] = ()
+
+    def then(self, step: Step) -> "Flow":
+        return Flow(self.source, (*self.steps, step))
+
+    def frame(self, schema: pa.Schema) -> DataFrame:
+        """The named columns of the last step's batches."""
+        if not self.steps:
+            return self.source.select(schema.names)
+        steps = self.steps
+
+        def apply(batches: Batches) -> Batches:
+            for step in steps:
+                batches = iter(step(batches))
+            return (batch.select(schema.names).cast(schema) for batch in batches)
+
+        return self.source.mapInArrow(apply, from_arrow_schema(schema))

@@ -1,0 +1,172 @@
+"""A table's Parquet files, read and written with Arrow, on the driver or in a task.
+
+The JVM handles Parquet a row at a time, and takes over ten times as long.
+"""
+
+import json
+import uuid
+from bisect import bisect_left
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+from pyarrow import fs
+
+from analogies_spark.tables.access import Where
+from analogies_spark.tables.schemas import TOKENS, Table
+
+WRITTEN = pa.schema({"path": pa.string(), "size": pa.int64(), "stats": pa.string()})
+
+# Small files and row groups let a look-up skip most of a table. Sizes are those in memory.
+_FILE_BYTES = 24 << 20
+_GROUP_BYTES = 4 << 20
+_TOKEN_GROUP_BYTES = 1 << 20
+_BATCH_BYTES = 16 << 20
+_REPETITIVE = (
+    "word_id",
+    "word",
+    "context",
+    "batch",
+    "source",
+    "set_id",
+    "fold",
+    "support",
+    "model",
+    "category",
+)
+
+
+class Filter:
+    """A `Where`, ready to be tried on ranges of values and on rows."""
+
+    def __init__(self, table: Table, where: Where) -> None:
+        self.wanted: dict[str, Sequence[Any]] = {}
+        for name, values in where.items():
+            self.wanted[name] = (
+                values if isinstance(values, range) else _sorted(values, table.schema.field(name).type)
+            )
+        self._arrays = {
+            name: pa.array(values, table.schema.field(name).type)
+            for name, values in self.wanted.items()
+            if not isinstance(values, range)
+        }
+
+    def may_match(self, name: str, low: Any, high: Any) -> bool:
+        """Whether a wanted value lies between the two ends. An unknown end rules nothing out."""
+        values = self.wanted[name]
+        first = 0 if low is None else bisect_left(values, low)
+        return first < len(values) and (high is None or values[first] <= high)
+
+    def apply(self, batch: pa.RecordBatch) -> pa.RecordBatch:
+        for name, values in self.wanted.items():
+            if isinstance(values, range):
+                mask = pc.and_(pc.greater_equal(batch[name], values.start), pc.less(batch[name], values.stop))
+            else:
+                mask = pc.is_in(batch[name], value_set=self._arrays[name])
+            batch = batch if mask.true_count == len(batch) else batch.filter(mask)
+        return batch
+
+
+def _sorted(values: Collection[Any], kind: pa.DataType) -> list[Any]:
+    return (values if isinstance(values, pa.Array) else pa.array(values, kind)).sort().to_pylist()
+
+
+@dataclass(frozen=True)
+class Folder:
+    """Where one table's files are. It can be sent to executors."""
+
+    system: fs.FileSystem
+    path: str
+    table: Table
+
+    def read(self, name: str, columns: Sequence[str], rows: Filter) -> Iterator[pa.RecordBatch]:
+        schema = self.table.some(columns)
+        needed = list(dict.fromkeys([*columns, *rows.wanted]))
+        with self.system.open_input_file(f"{self.path}/{name}") as stream:
+            file = pq.ParquetFile(stream)
+            for number in range(file.num_row_groups):
+                group = file.metadata.row_group(number)
+                ranges = _ranges(group, rows.wanted)
+                if all(rows.may_match(column, *ends) for column, ends in ranges.items()):
+                    size = max(1, group.num_rows * _BATCH_BYTES // max(group.total_byte_size, 1))
+                    for batch in file.iter_batches(min(size, 1 << 19), [number], needed, use_threads=False):
+                        if len(batch := rows.apply(batch)):
+                            yield batch.select(columns).cast(schema)
+
+    def write(self, batches: Iterable[pa.RecordBatch], **constants: str) -> Iterator[pa.RecordBatch]:
+        """Write new files, and describe them as WRITTEN. They join the table only when they are committed."""
+        group_bytes = _TOKEN_GROUP_BYTES if self.table == TOKENS else _GROUP_BYTES
+        groups = (self._conform(group, constants) for group in _row_groups(batches, group_bytes))
+        for first in groups:
+            name, footers, written = f"part-{uuid.uuid4()}.parquet", [], 0  # type: ignore[var-annotated]
+            with self.system.open_output_stream(f"{self.path}/{name}") as stream:
+                options = {
+                    "use_dictionary": _REPETITIVE,
+                    "dictionary_pagesize_limit": 8 << 20,
+                    "store_schema": False,
+                }
+                measured = self.table.skipping_columns
+                with pq.ParquetWriter(
+                    stream, first.schema, write_statistics=measured, metadata_collector=footers, **options
+                ) as writer:
+                    for group in chain([first], groups):
+                        writer.write_batch(group)
+                        written += group.nbytes
+                        if written >= _FILE_BYTES:
+                            break
+                size = stream.tell()
+            stats = json.dumps(_statistics(footers[0], measured))
+            yield pa.record_batch([[name], [size], [stats]], schema=WRITTEN)
+
+    def _conform(self, batch: pa.RecordBatch, constants: dict[str, str]) -> pa.RecordBatch:
+        """The table's columns and types. Text may come as a dictionary, which Parquet takes as it is."""
+        arrays = []
+        for field in self.table.schema:
+            if field.name in constants:
+                arrays.append(
+                    pa.DictionaryArray.from_arrays(
+                        pa.repeat(pa.scalar(0, pa.int8()), len(batch)), [constants[field.name]]
+                    )
+                )
+            else:
+                array = batch[field.name]
+                arrays.append(array if pa.types.is_dictionary(array.type) else array.cast(field.type))
+        return pa.record_batch(arrays, names=self.table.schema.names)
+
+
+def _row_groups(batches: Iterable[pa.RecordBatch], size: int) -> Iterator[pa.RecordBatch]:
+    """Regroup batches to between one and four times `size` bytes."""
+    held, held_bytes = [], 0
+    for batch in batches:
+        parts = 1 if batch.nbytes < 3 * size else batch.nbytes // size
+        step = max(1, -(-len(batch) // parts))
+        for first in range(0, len(batch), step):
+            held.append(batch.slice(first, step))
+            held_bytes += held[-1].nbytes
+            if held_bytes >= size:
+                yield pa.concat_batches(held) if len(held) > 1 else held[0]
+                held, held_bytes = [], 0
+    if held:
+        yield pa.concat_batches(held)
+
+
+def _ranges(group: pq.RowGroupMetaData, names: Collection[str]) -> dict[str, tuple[Any, Any]]:
+    chunks = (group.column(i) for i in range(group.num_columns))
+    known = (chunk for chunk in chunks if chunk.path_in_schema in names and chunk.is_stats_set)
+    return {c.path_in_schema: (c.statistics.min, c.statistics.max) for c in known if c.statistics.has_min_max}
+
+
+def _statistics(footer: pq.FileMetaData, names: Sequence[str]) -> dict[str, Any]:
+    """A file's statistics, as Delta's log holds them. No column that is skipped by holds a NULL."""
+    groups = [_ranges(footer.row_group(i), names) for i in range(footer.num_row_groups)]
+    names = [name for name in names if all(name in group for group in groups)]
+    return {
+        "numRecords": footer.num_rows,
+        "minValues": {name: min(group[name][0] for group in groups) for name in names},
+        "maxValues": {name: max(group[name][1] for group in groups) for name in names},
+        "nullCount": dict.fromkeys(names, 0),
+    }
