@@ -1,0 +1,37 @@
+"""Word transformations: their terms, their common offset, and the search for their parameters."""
+
+import numpy as np
+
+from analogies_spark.maths.terms import ErrorTerms
+
+_ROWS_AT_ONCE = 512
+
+
+def analogy_terms(a: ErrorTerms, b: ErrorTerms) -> ErrorTerms:
+    """Lemma 3: PMI_b* = PMI_a* − PMI_a + PMI_b + the terms of b's transformation less those of a's."""
+    return ErrorTerms(b.rho - a.rho, b.sigma - a.sigma, b.tau - a.tau)
+
+
+def common_offset(offsets: np.ndarray) -> np.ndarray:
+    """Equation 9: the u that is nearest to every row w_x* − w_x."""
+    return offsets.mean(axis=0)
+
+
+def closest_pairs(
+    left_ids: np.ndarray, left: np.ndarray, right_ids: np.ndarray, right: np.ndarray, top: int
+) -> np.ndarray:
+    """Rows (left id, right id) of two different ids whose vectors are closest, closest first.
+
+    Each left id comes once, with its best partner, so that no one word fills the list.
+    """
+    if not len(left) or not len(right):
+        return np.zeros((0, 2), np.int64)
+    partners, distances = np.zeros(len(left), np.int64), np.zeros(len(left))
+    right_squares = np.square(right).sum(axis=1)
+    for first in range(0, len(left), _ROWS_AT_ONCE):
+        rows = slice(first, first + _ROWS_AT_ONCE)
+        squares = np.square(left[rows]).sum(axis=1, keepdims=True) + right_squares - 2 * left[rows] @ right.T
+        squares[left_ids[rows, None] == right_ids] = np.inf
+        partners[rows], distances[rows] = squares.argmin(axis=1), squares.min(axis=1)
+    order = np.argsort(distances, kind="stable")[: min(top, np.isfinite(distances).sum())]
+    return np.column_stack([left_ids[order], right_ids[partners[order]]])
