@@ -19,7 +19,7 @@ class Cache:
 
     def __init__(self, identity: object) -> None:
         home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111 (never raises)
-        self._folder, self._identity = Path(home) / "analogies-spark", identity
+        self._folder, self._identity = Path(home) / "analogies-spark" / "questions", identity
 
     def _path(self, key: object) -> Path:
         return self._folder / f"{hashlib.sha256(repr((self._identity, key)).encode()).hexdigest()[:32]}.npz"

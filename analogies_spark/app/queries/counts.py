@@ -7,7 +7,6 @@ import numpy as np
 from scipy.sparse import csr_array, vstack
 
 from analogies_spark.app.queries.cache import Arrays, Cache
-from analogies_spark.app.queries.stored_text import blocks_holding
 from analogies_spark.maths.folds import FOLDS
 from analogies_spark.maths.word_sets import NO_WORD, members, set_id
 from analogies_spark.tables.schemas import WORD_SETS
@@ -55,7 +54,8 @@ class SetCounter:
 
     def stream(self, sets: np.ndarray, anchors: np.ndarray, stride: int = 1) -> Iterator["SparseRows"]:
         """Shares of the counts of `sets`, as `count_sets` gives them. Each set holds one of the `anchors`."""
-        from analogies_spark.maths.set_counting import count_sets  # numba is slow to import
+        from analogies_spark.app.queries.stored_text import blocks_holding  # numba is slow to import
+        from analogies_spark.maths.set_counting import count_sets
         from analogies_spark.maths.windows import texts
 
         windows = self._tables.windows(self._settings)

@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from analogies_spark.formats.tokenizer import SEPARATOR
+from analogies_spark.maths.windows import in_handfuls
 from analogies_spark.tables.schemas import SEAMS, TOKENS, WORD_COUNTS
 from analogies_spark.tables.snapshot import Snapshot
 
@@ -22,7 +23,7 @@ def blocks_holding(tables: Snapshot, word_ids: np.ndarray, stride: int = 1) -> I
     pieces = _pieces(tables, words, word_ids) if is_few else None
     where = {} if pieces is None else {"piece": pieces}
     passed = 0
-    for batch in tables.scan(TOKENS, [*_BLOCK, "is_whole", "tokens", "length", "fold"], **where):
+    for batch in in_handfuls(tables.scan(TOKENS, [*_BLOCK, "is_whole", "tokens", "length", "fold"], **where)):
         if stride > 1:
             batch, passed = batch.take(np.arange(-passed % stride, len(batch), stride)), passed + len(batch)
         batch = _with_seams(tables, batch)
