@@ -39,6 +39,7 @@ class Corpus:
     ids: NDArray[np.int32]
     starts: NDArray[np.int64]
     phi: NDArray[np.float32]
+    vocabulary_size: int
 
     @cached_property
     def word_counts(self) -> NDArray[np.int64]:
@@ -92,7 +93,7 @@ def read_corpus(path: Path, location: str) -> Corpus:
     ids = pc.index_in(documents.flatten(), vocabulary["word"].cast(pa.large_string())[:contexts])
     ends = documents.offsets.to_numpy()
     starts = [np.arange(start, end, BLOCK_TOKENS) for start, end in pairwise(ends)]
-    return Corpus(ids.fill_null(contexts).to_numpy(), np.concatenate(starts), phi)
+    return Corpus(ids.fill_null(contexts).to_numpy(), np.concatenate(starts), phi, len(vocabulary))
 
 
 def generate_corpus(rng: np.random.Generator, documents: int = 12_000, words: int = 5_000) -> Corpus:
@@ -111,7 +112,7 @@ def generate_corpus(rng: np.random.Generator, documents: int = 12_000, words: in
     by_frequency = np.argsort(-counts, kind="stable")
     starts = np.cumsum([0] + [len(text) for text in texts[:-1]])
     phi = context_features(vectors[by_frequency], counts[by_frequency] / len(ids))
-    return Corpus(np.argsort(by_frequency)[ids].astype(np.int32), starts, phi)
+    return Corpus(np.argsort(by_frequency)[ids].astype(np.int32), starts, phi, words)
 
 
 def mixture(first: Population, second: Population, share: float) -> Population:
