@@ -25,7 +25,7 @@ class Location:
             raise AnalogiesError(
                 "No location was given; name a folder, a URI or catalog.schema with --output."
             )
-        if _SCHEMA.fullmatch(text) and not Path(text).is_dir():
+        if _SCHEMA.fullmatch(text) and not Path(text).exists():
             return cls(text, "catalog")
         if remote := _REMOTE.fullmatch(text):
             if remote[1] not in _OBJECT_STORES:
