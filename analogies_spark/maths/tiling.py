@@ -1,6 +1,7 @@
 """Cutting a sparse matrix into tiles that one task can add up, whatever the words' frequencies."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -45,7 +46,7 @@ def cut(part: SparseRows, tiling: Tiling) -> Iterator[tuple[int, SparseRows]]:
     items = part.rows // tiling.rows_per_item
     tiles = tiling.first_tile[items]
     bounds = np.append(np.flatnonzero(np.diff(tiles, prepend=-1)), len(tiles))
-    for first, last in zip(bounds[:-1], bounds[1:], strict=True):
+    for first, last in pairwise(bounds):
         piece, shares = part.between(first, last), int(tiling.shares[items[first]])
         if shares == 1:
             yield int(tiles[first]), piece

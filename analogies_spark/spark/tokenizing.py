@@ -24,12 +24,12 @@ from analogies_spark.formats.corpus import (
 from analogies_spark.formats.files import reason
 from analogies_spark.formats.tokenizer import TokenRule
 from analogies_spark.maths.folds import FOLDS
-from analogies_spark.maths.word_counting import RARE, count_words
+from analogies_spark.maths.word_counting import WORD_COUNTS, add_up_words, count_words
 from analogies_spark.spark.flow import Batches, Flow
 
 _PIECE_BYTES = 1 << 20
 _PIECES_IN_TASK = 1 << 24
-_WORD_COUNTS = pa.schema({"word": pa.string(), "count": pa.int64(), "pieces": pa.list_(pa.int64())})
+_TOKENS_IN_TASK = 50_000_000
 TOTALLED = ("block_id", "is_whole", "length", "characters", "unspaced", "dropped", "broken")
 
 
@@ -111,12 +111,10 @@ def block_totals(blocks: DataFrame) -> DataFrame:
     )
 
 
-def word_counts(blocks: Flow) -> DataFrame:
-    partial = blocks.then(count_words).frame(_WORD_COUNTS)
-    pieces = F.array_sort(F.array_distinct(F.flatten(F.collect_list("pieces"))))
-    return partial.groupBy("word").agg(
-        F.sum("count").alias("count"), F.when(F.sum("count") <= RARE, pieces).alias("pieces")
-    )
+def word_counts(blocks: Flow, tokens: int) -> Flow:
+    """The JVM only moves the partial counts: it takes ten times as long as Arrow to gather their lists."""
+    partial = blocks.then(count_words).frame(WORD_COUNTS)
+    return Flow(partial.repartition(2 + tokens // _TOKENS_IN_TASK, "word"), (add_up_words,))
 
 
 def frequent_words(counts: DataFrame, min_count: int, at_most: int) -> DataFrame:

@@ -41,7 +41,9 @@ def random_case(weighting, unknown, seed):
             }
             tasks[random.integers(3)].append(block)
     ints = pa.list_(pa.int32())
-    schema = pa.schema(dict(tokens="string", length="int32", fold="int32", before=ints, after=ints))
+    schema = pa.schema(
+        {"tokens": "string", "length": "int32", "fold": "int32", "before": ints, "after": ints}
+    )
     laid_out = [text for task in tasks for text in texts([pa.RecordBatch.from_pylist(task, schema)], windows)]
     return laid_out, windows.weights, BruteForce(documents, WORDS, window, weighting, unknown, largest=4)
 

@@ -11,7 +11,6 @@ from analogies_spark.errors import AnalogiesError
 from analogies_spark.formats.corpus import FileCorpus
 from analogies_spark.formats.tokenizer import TokenRule
 from analogies_spark.spark import tokenizing
-from analogies_spark.spark.flow import Flow
 from analogies_spark.tables.access import Where
 from analogies_spark.tables.schemas import TOKENS, WORD_COUNTS, Table
 
@@ -117,8 +116,8 @@ def _store_batch(job: Job, name: str, rule: TokenRule, replacing: Where | None) 
         raise AnalogiesError(
             f"{job.settings.input[0]}: the input holds no tokens; check --input, --text-column and --tokenizer."
         )
-    counts = tokenizing.word_counts(job.flow(TOKENS, ["tokens", "length", "piece"], batch=[name]))
-    job.write(WORD_COUNTS, Flow(counts), replacing, batch=name)
+    blocks = job.flow(TOKENS, ["tokens", "length", "piece"], batch=[name])
+    job.write(WORD_COUNTS, tokenizing.word_counts(blocks, totals["tokens"]), replacing, batch=name)
     return totals | {"fingerprint": fingerprint}
 
 

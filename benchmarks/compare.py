@@ -1,0 +1,145 @@
+"""The product beside its peers, on one corpus and the same cores: python -m benchmarks.compare --help"""
+
+import argparse
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+from deltalake import DeltaTable
+
+from benchmarks.measure import TARGETS, by_stage, in_own_process, measure, product, read, show, target
+
+LEARNERS = {
+    "gensim": "gensim skip-gram, defaults",
+    "tuned": "gensim skip-gram, tuned",
+    "mllib": "MLlib Word2Vec",
+}
+PARTS = (*LEARNERS, "counting", "sql", "eigsh")
+
+
+def scores(location: Path, model: str) -> dict[str, float]:
+    ranks = [row["rank"] for row in read(location, "analogies") if row["model"] == model and row["rank"]]
+    ratings = {
+        row["similarity_set"]: row["spearman"]
+        for row in read(location, "similarities")
+        if row["model"] == model
+    }
+    return {"analogies, %": 100 * ranks.count(1) / len(ranks)} | dict(sorted(ratings.items()))
+
+
+def score_vectors(options: argparse.Namespace, location: Path, vectors: Path) -> dict[str, float]:
+    product("evaluate", "--output", location, "--vectors", vectors, *_ratings(options))
+    return scores(location, vectors.stem)
+
+
+def _ratings(options: argparse.Namespace) -> list:
+    return ["--similarity", *options.similarity] if options.similarity else []
+
+
+def whole_job(options: argparse.Namespace, work: Path) -> list[list]:
+    location = work / "run"
+    settings = "--min-count", options.min_count, "--questions", options.questions, *_ratings(options)
+    ours = product("run", "--input", options.corpus, "--output", location, *settings)
+    own, targets = scores(location, "pmi"), []
+    rows = [["analogies-spark", ours.seconds, ours.peak_gb(), *own.values()], *by_stage(location, ours)]
+    for name in (name for name in LEARNERS if name not in options.skip):
+        peer = in_own_process("peers", name, options.corpus, options.min_count, work / f"{name}.bin")
+        seconds = peer.results()[0]["seconds"]
+        rows.append(
+            [
+                LEARNERS[name],
+                seconds,
+                peer.peak_gb(),
+                *score_vectors(options, location, work / f"{name}.bin").values(),
+            ]
+        )
+        if name == "gensim":
+            targets.append(
+                target("whole job / gensim's default skip-gram", ours.seconds / seconds, at_most=0.5)
+            )
+    show(["system", "seconds", "peak GB", *own], rows)
+    files = pa.table(DeltaTable(location / "pmi").get_add_actions(flatten=True))
+    words = np.array([row["word_id"] for row in read(location, "vocabulary")])[::100, None]
+    read_share = (
+        (files["min.word_id"].to_numpy() <= words) & (words <= files["max.word_id"].to_numpy())
+    ).mean()
+    print(f"A look-up by word_id reads {read_share:.1%} of the {len(files)} files of `pmi`, on average.")
+    print(f"{sum(row['model'] == 'pmi' for row in read(location, 'analogies')):,} rows in `analogies`.\n")
+    return [*targets, target("largest Python task, GB", ours.task_peak_gb(), at_most=1)]
+
+
+def counting(options: argparse.Namespace, work: Path) -> list[list]:
+    session = in_own_process("counting", options.corpus, options.min_count, work, "sql" not in options.skip)
+    found = {row["name"]: row for row in session.results()}
+    rows = [
+        [name, r["seconds"], session.peak_gb(r["end"] - r["seconds"], r["end"]), r["rows"]]
+        for name, r in found.items()
+    ]
+    seconds = {name: row["seconds"] for name, row in found.items()}
+    targets = [target("100,000 sets / pairs", seconds["sets"] / seconds["default"], at_most=1)]
+    if "sql" in found:
+        targets.append(
+            target("plain SQL / count, flat window 5", seconds["sql"] / seconds["flat 5"], at_least=6)
+        )
+    if options.glove:
+        vocabulary, pairs = work / "glove-vocabulary.txt", work / "glove-pairs.bin"
+        measure(
+            [options.glove / "vocab_count", "-min-count", options.min_count, "-verbose", 0],
+            options.corpus,
+            vocabulary,
+        )
+        flags = (
+            "-vocab-file",
+            vocabulary,
+            "-window-size",
+            10,
+            "-verbose",
+            0,
+            "-overflow-file",
+            work / "overflow",
+        )
+        glove = measure([options.glove / "cooccur", *flags], options.corpus, pairs)
+        rows.append(["GloVe's cooccur", glove.seconds, glove.peak_gb(), pairs.stat().st_size // 16])
+        targets.append(target("count / cooccur, window 10", seconds["window 10"] / glove.seconds, at_most=1))
+    show(["counting", "seconds", "peak GB", "rows"], rows)
+    return targets
+
+
+def solvers(options: argparse.Namespace, work: Path) -> list[list]:
+    seconds = {row["name"]: row["seconds"] for row in in_own_process("solvers", work / "run", work).results()}
+    right = {
+        name: score_vectors(options, work / "run", work / f"{name}.bin")["analogies, %"] for name in seconds
+    }
+    show(
+        ["eigensolver", "seconds", "analogies, %"],
+        [[name, seconds[name], f"{right[name]:.2f}"] for name in seconds],
+    )
+    return [
+        target("eigsh / our eigensolver", seconds["eigsh"] / seconds["lanczos"], at_least=3),
+        target("points of accuracy lost to eigsh", right["eigsh"] - right["lanczos"], at_most=0.3),
+    ]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "corpus", type=Path, help="lowercase text with spaces between its words, such as text8"
+    )
+    parser.add_argument("--questions", required=True)
+    parser.add_argument("--similarity", nargs="+", default=[])
+    parser.add_argument("--min-count", type=int, default=5)
+    parser.add_argument("--glove", type=Path, help="the folder with GloVe's vocab_count and cooccur")
+    parser.add_argument("--skip", nargs="+", default=[], choices=PARTS)
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        targets = whole_job(options, Path(folder))
+        if "counting" not in options.skip:
+            targets += counting(options, Path(folder))
+        if "eigsh" not in options.skip:
+            targets += solvers(options, Path(folder))
+    show(TARGETS, targets)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,94 @@
+"""Ways to count, in one Spark session that has already started. `compare` runs this."""
+
+import contextlib
+import json
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+from pyspark.sql import SparkSession
+from pyspark.sql import functions as F
+
+from analogies_spark.app.cli import main as command
+from benchmarks.measure import read
+
+SETS = 100_000
+_CHUNK = 10_000
+
+
+def stage(*arguments: object) -> float:
+    """Run a command in this process's Spark session, and return its seconds."""
+    started = time.monotonic()
+    with contextlib.redirect_stdout(sys.stderr):
+        command([str(argument) for argument in arguments])
+    return time.monotonic() - started
+
+
+def report(name: str, seconds: float, rows: int) -> None:
+    print(json.dumps({"name": name, "seconds": seconds, "rows": rows, "end": time.time()}), flush=True)
+
+
+def count(name: str, location: Path, *settings: object, table: str = "pair_counts") -> None:
+    seconds = stage("count", "--output", location, *settings)
+    report(name, seconds, dict(read(location, "runs")[-1]["row_counts"])[table])
+
+
+def write_sets(words: list[str], path: Path) -> None:
+    """Sets of two to four words whose ranks are uniform on a log scale: a fifth are among the top ten."""
+    random, sets = np.random.default_rng(0), set()
+    while len(sets) < min(SETS, len(words) ** 2):
+        ranks = len(words) ** random.random(random.choice([2, 3, 4], p=[0.8, 0.15, 0.05]))
+        sets.add(" ".join(sorted(words[int(rank) - 1] for rank in ranks)))
+    path.write_text("\n".join(sorted(sets)), encoding="utf-8")
+
+
+def plain_sql(corpus: Path, words: list[str], to: Path, window: int = 5) -> None:
+    """Explode the pairs and group them. Turning words into ids is done beforehand, and is not timed."""
+    ids, chunks = {word: number for number, word in enumerate(words)}, []
+    with corpus.open(encoding="utf-8") as lines:
+        for line in lines:
+            known = [ids[token] for token in line.lower().split() if token in ids]
+            chunks += (known[first : first + _CHUNK + window] for first in range(0, len(known), _CHUNK))
+    spark = SparkSession.active()
+    source = spark.createDataFrame(pa.table({"ids": pa.array(chunks, pa.list_(pa.int32()))}))
+    source.repartition(8).write.parquet(str(to / "ids"))
+    started = time.monotonic()
+    shifted = spark.read.parquet(str(to / "ids")).select(
+        "ids", F.explode(F.sequence(F.lit(1), F.lit(window))).alias("d")
+    )
+    zipped = F.arrays_zip(
+        F.slice("ids", 1, _CHUNK).alias("x"), F.slice("ids", F.col("d") + 1, _CHUNK).alias("y")
+    )
+    ahead = shifted.select(F.inline(zipped)).dropna()
+    both = ahead.selectExpr("stack(2, x, y, y, x) AS (word_id, context_id)")
+    both.groupBy("word_id", "context_id").count().write.parquet(str(to / "pairs"))
+    report("sql", time.monotonic() - started, spark.read.parquet(str(to / "pairs")).count())
+
+
+def main(corpus: Path, min_count: str, work: Path, with_sql: bool) -> None:
+    location = work / "counts"
+    stage(
+        "tokenize",
+        "--input",
+        corpus,
+        "--output",
+        location,
+        "--tokenizer",
+        "whitespace",
+        "--min-count",
+        min_count,
+    )
+    words = [row["word"] for row in sorted(read(location, "vocabulary"), key=lambda row: row["word_id"])]
+    count("window 10", location, "--unknown", "drop")
+    count("flat 5", location, "--unknown", "drop", "--window", 5, "--weighting", "flat")
+    count("default", location)
+    write_sets(words, work / "sets.txt")
+    count("sets", location, "--word-sets", work / "sets.txt", table="set_counts")
+    if with_sql:
+        plain_sql(corpus, words, work / "sql")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]), sys.argv[2], Path(sys.argv[3]), sys.argv[4] == "True")

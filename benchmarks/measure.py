@@ -1,0 +1,105 @@
+"""Time and peak memory of a command's whole process tree."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+from deltalake import DeltaTable
+
+from analogies_spark.app.text_table import text_table
+
+_SAMPLE_SECONDS = 0.5
+
+
+@dataclass
+class Measured:
+    seconds: float
+    output: str
+    samples: list[tuple[float, int, int]]  # the time, the bytes of the tree, and those of its Python tasks
+
+    def peak_gb(self, start: float = 0, end: float = float("inf")) -> float | None:
+        return max((tree / 1e9 for at, tree, _ in self.samples if start <= at <= end), default=None)
+
+    def task_peak_gb(self) -> float:
+        return max(task for _, _, task in self.samples) / 1e9
+
+    def results(self) -> list[dict]:
+        """The JSON lines that the command printed."""
+        return [json.loads(line) for line in self.output.splitlines() if line.startswith("{")]
+
+
+def measure(command: Sequence[object], stdin: Path | None = None, stdout: Path | None = None) -> Measured:
+    started, samples = time.monotonic(), []
+    with Path(stdin or os.devnull).open("rb") as source, Path(stdout or os.devnull).open("wb") as sink:
+        process = subprocess.Popen(
+            [str(part) for part in command], stdin=source, stdout=sink if stdout else subprocess.PIPE
+        )
+        while True:
+            samples.append((time.time(), *_resident(process.pid)))
+            with suppress(subprocess.TimeoutExpired):
+                output, _ = process.communicate(timeout=_SAMPLE_SECONDS)
+                break
+    if process.returncode:
+        raise SystemExit(f"{command[0]} failed with status {process.returncode}")
+    return Measured(time.monotonic() - started, (output or b"").decode(), samples)
+
+
+def _resident(pid: int) -> tuple[int, int]:
+    """Private memory of the tree and of its largest Python task. Libraries that they share count once."""
+    total = task = libraries = 0
+    with suppress(psutil.Error):
+        for process in (root := psutil.Process(pid), *root.children(recursive=True)):
+            with suppress(psutil.Error):
+                memory = process.memory_info()
+                shared = getattr(memory, "shared", 0)
+                total, libraries = total + memory.rss - shared, max(libraries, shared)
+                task = max(task, memory.rss if "pyspark.daemon" in process.cmdline() else 0)
+    return total + libraries, task
+
+
+def product(*arguments: object) -> Measured:
+    return measure([sys.executable, "-m", "analogies_spark", *arguments])
+
+
+def in_own_process(module: str, *arguments: object) -> Measured:
+    return measure([sys.executable, "-m", f"benchmarks.{module}", *arguments])
+
+
+def read(location: Path, table: str) -> list[dict]:
+    rows = DeltaTable(location / table).to_pyarrow_table().to_pylist()
+    return sorted(rows, key=lambda row: row.get("sequence", 0))
+
+
+def by_stage(location: Path, run: Measured) -> list[list]:
+    """The stage, its seconds and its peak memory."""
+    rows = []
+    for row in read(location, "runs"):
+        end = row["finished_at"].timestamp()
+        rows.append([f"  {row['stage']}", row["duration"], run.peak_gb(end - row["duration"], end)])
+    return rows
+
+
+def show(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+    print(
+        text_table(header, ([*row, *[""] * (len(header) - len(row))] for row in rows)), end="\n\n", flush=True
+    )
+
+
+def target(name: str, value: float, at_most: float | None = None, at_least: float | None = None) -> list:
+    holds = value <= at_most if at_most is not None else at_least is not None and value >= at_least
+    return [
+        name,
+        value,
+        f"≤ {at_most}" if at_most is not None else f"≥ {at_least}",
+        "holds" if holds else "MISSED",
+    ]
+
+
+TARGETS = ["target", "measured", "wanted", ""]

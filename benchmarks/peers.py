@@ -1,0 +1,52 @@
+"""The peers that learn embeddings. Each runs in its own process, and saves vectors for `evaluate --vectors`."""
+
+import json
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+
+from analogies_spark.formats.export import write_vectors
+from analogies_spark.maths.threads import usable_cores
+
+TUNED = {"window": 10, "sample": 1e-4, "epochs": 10}
+
+
+def skip_gram(corpus: str, min_count: int, **settings: float) -> tuple[list[str], np.ndarray]:
+    from gensim.models.word2vec import LineSentence, Word2Vec
+
+    model = Word2Vec(
+        LineSentence(corpus), vector_size=300, sg=1, min_count=min_count, workers=usable_cores(), **settings
+    )
+    return model.wv.index_to_key, model.wv.vectors
+
+
+def mllib(corpus: str, min_count: int) -> tuple[list[str], np.ndarray]:
+    import pyarrow as pa
+    from gensim.models.word2vec import LineSentence
+    from pyspark.ml.feature import Word2Vec
+
+    from analogies_spark.spark.session import get_session
+
+    spark = get_session("8g", needs_s3=False, needs_catalog=False)
+    sentences = spark.createDataFrame(pa.table({"text": list(LineSentence(corpus))}))
+    learner = Word2Vec(
+        vectorSize=300, minCount=min_count, numPartitions=usable_cores(), inputCol="text", outputCol="v"
+    )
+    rows = learner.fit(sentences).getVectors().collect()
+    return [row["word"] for row in rows], np.array([row["vector"].toArray() for row in rows], np.float32)
+
+
+def main(peer: str, corpus: str, min_count: str, to: str) -> None:
+    started = time.monotonic()
+    if peer == "mllib":
+        words, vectors = mllib(corpus, int(min_count))
+    else:
+        words, vectors = skip_gram(corpus, int(min_count), **(TUNED if peer == "tuned" else {}))
+    print(json.dumps({"seconds": time.monotonic() - started}))
+    write_vectors(str(Path(to)), "word2vec-binary", [(words, vectors)], len(words), vectors.shape[1])
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

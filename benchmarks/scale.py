@@ -1,0 +1,82 @@
+"""A generated corpus beside one a tenth its size: python -m benchmarks.scale --help"""
+
+import argparse
+import shutil
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from benchmarks.measure import TARGETS, by_stage, product, read, show, target
+
+WORDS = 1_300_000
+LINE = 50
+DISK_BYTES_PER_TOKEN = 55
+# The distinct lines among n grow as n to this power. Pairs then grow about as they do in Wikipedia.
+_NOVELTY = 0.75
+_LINES_AT_ONCE = 200_000
+
+
+def generate(path: Path, tokens: int) -> None:
+    """Lines of Zipfian words, themselves drawn by a power law, so that some recur as phrases do."""
+    random = np.random.default_rng(0)
+    spellings = pa.array(np.arange(WORDS)).cast(pa.string())
+    mass = (1 / (np.arange(WORDS) + 3.0)).cumsum()
+    ranks = ((1 - random.random(tokens // LINE)) ** (-_NOVELTY / (1 - _NOVELTY)) * 56).round()
+    distinct, choices = np.unique(ranks, return_inverse=True)
+    words = np.searchsorted(mass, random.random(len(distinct) * LINE) * mass[-1])
+    lists = pa.ListArray.from_arrays(
+        np.arange(len(distinct) + 1, dtype=np.int32) * LINE, spellings.take(words)
+    )
+    lines = pc.binary_join(lists, " ")
+    with path.open("w") as corpus:
+        for first in range(0, len(choices), _LINES_AT_ONCE):
+            corpus.write("\n".join(lines.take(choices[first : first + _LINES_AT_ONCE]).to_pylist()) + "\n")
+
+
+def write_questions(path: Path, count: int) -> None:
+    """Pairs of pairs within categories of 50, as in BATS."""
+    random, lines = np.random.default_rng(1), []
+    while len(lines) < count:
+        pairs = [f"{x} {y}" for x, y in random.choice(np.arange(100, 50_000), (50, 2), replace=False)]
+        lines += (f"{left} {right}" for left in pairs for right in pairs if left != right)
+    path.write_text("\n".join(lines[:count]))
+
+
+def run(work: Path, tokens: int, questions: Path) -> tuple[float, float]:
+    corpus, location = work / "corpus.txt", work / "run"
+    generate(corpus, tokens)
+    job = product("run", "--input", corpus, "--output", location, "--questions", questions, "--min-count", 1)
+    rows = {name: n for row in read(location, "runs") for name, n in row["row_counts"]}
+    print(f"{tokens:,} tokens, {rows['vocabulary']:,} words, {rows['pmi']:,} pairs")
+    show(
+        ["stage", "seconds", "peak GB"], [["whole job", job.seconds, job.peak_gb()], *by_stage(location, job)]
+    )
+    sizes = {name: sum(f.stat().st_size for f in (location / name).glob("*.parquet")) for name in rows}
+    show(["table", "GB"], [[name, size / 1e9] for name, size in sizes.items() if size > 5e7])
+    shutil.rmtree(location)
+    return job.seconds / tokens, job.task_peak_gb()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--tokens", type=int, default=700_000_000)
+    parser.add_argument("--questions", type=int, default=20_000)
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        if shutil.disk_usage(folder).free < (needed := DISK_BYTES_PER_TOKEN * options.tokens):
+            raise SystemExit(
+                f"This needs {needed / 1e9:.0f} GB free in {folder}; set TMPDIR, or lower --tokens."
+            )
+        write_questions(questions := Path(folder, "questions.txt"), options.questions)
+        (small, _), (large, task) = (
+            run(Path(folder), n, questions) for n in (options.tokens // 10, options.tokens)
+        )
+    ratio = target("time per token / that of a tenth the size", large / small, at_most=1.3)
+    show(TARGETS, [ratio, target("largest Python task, GB", task, at_most=1)])
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,54 @@
+"""Our eigensolver and SciPy's `eigsh` on the block of a finished run. `compare` runs this."""
+
+import json
+import sys
+import time
+from pathlib import Path
+from unittest import mock
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.sparse.linalg import LinearOperator, eigsh
+
+from analogies_spark.formats.export import write_vectors
+from analogies_spark.maths import factorization
+from analogies_spark.maths.eigensolver import Eigenpairs
+from analogies_spark.maths.pmi import excess
+from analogies_spark.maths.sparse_product import multiply
+from analogies_spark.tables.location import Location
+from analogies_spark.tables.store import Store
+
+
+def main(location: str, work: Path) -> None:
+    store = Store(Location.parse(location))
+    tables = store.snapshot(store.ledger.pinned(None))
+    smoothing, dim = tables.model["smoothing"], tables.model["dim"]
+    pmi = tables.pmi_rows(np.arange(len(tables.words)))[:, tables.block]
+    columns = csr_array((excess(pmi.data, smoothing).astype(np.float32), pmi.indices, pmi.indptr), pmi.shape)
+    block, ours = columns[tables.block], factorization.largest_eigenpairs
+
+    def scipys(apply, size, k, **_):
+        # The same operator, with SciPy's own product: ours is slower on single vectors.
+        with mock.patch.object(factorization, "multiply", lambda matrix, dense: matrix @ dense):
+            operator = LinearOperator((size, size), lambda x: apply(x.reshape(-1, 1)), dtype=np.float32)
+            values, vectors = eigsh(operator, k, tol=1e-3)
+        order = np.argsort(-np.abs(values))
+        return Eigenpairs(values[order], vectors[:, order], np.nan, 0)
+
+    for name, solver in (("lanczos", ours), ("eigsh", scipys)):
+
+        def timed(*arguments, name=name, solver=solver, **options):
+            started = time.monotonic()
+            pairs = solver(*arguments, **options)
+            print(json.dumps({"name": name, "seconds": time.monotonic() - started}), flush=True)
+            return pairs
+
+        with mock.patch.object(factorization, "largest_eigenpairs", timed):
+            found = factorization.factorize(block, tables.p_word[tables.block], smoothing, dim)
+        w = multiply(columns, found.c_dagger)
+        vectors = [(tables.words.to_pylist(), w - w.mean(axis=0))]
+        write_vectors(str(work / f"{name}.bin"), "word2vec-binary", vectors, len(w), dim)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1], Path(sys.argv[2]))

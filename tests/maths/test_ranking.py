@@ -1,0 +1,40 @@
+import numpy as np
+import pytest
+from gensim.models import KeyedVectors
+
+from analogies_spark.maths.block import BYTES_PER_PAIR, gather_block
+from analogies_spark.maths.cosine import unit
+from analogies_spark.maths.ranking import answer
+
+
+def test_streamed_answers_match_gensim():
+    random = np.random.default_rng(0)
+    vectors = unit(random.normal(size=(1500, 8)).astype(np.float32))
+    peer = KeyedVectors(8)
+    peer.add_vectors(list(map(str, range(1500))), vectors)
+    questions = np.array([random.choice(1500, 4, replace=False) for _ in range(40)])
+    batches = ((ids, vectors[ids]) for ids in np.array_split(random.permutation(1500), 3))
+    found = answer(np.arange(1500), vectors, questions[:, :3], questions[:, 3], batches)
+    for number, (a, a_star, b, b_star) in enumerate(questions.astype(str)):
+        ranked = [word for word, _ in peer.most_similar([a_star, b], [a], topn=1500)]
+        assert (str(found.add[number]), found.rank[number]) == (ranked[0], ranked.index(b_star) + 1)
+        assert found.unrestricted[number] == peer.most_similar([a_star, b], [a], topn=None).argmax()
+        shifted = (1 + vectors @ vectors[questions[number, :3]].T) / 2
+        mul = shifted[:, 1] * shifted[:, 2] / (shifted[:, 0] + 0.001)
+        mul[questions[number, :3]] = 0
+        assert found.mul[number] == mul.argmax()
+
+
+def test_the_block_is_the_largest_that_fits_its_budget():
+    random = np.random.default_rng(1)
+    is_seen, pmi = random.random((30, 30)) < 0.5, random.normal(size=(30, 30))
+    words, contexts = random.permutation(np.argwhere(is_seen)).T
+    columns = {"word_id": words, "context_id": contexts, "pmi": pmi[words, contexts]}
+    candidates = random.permutation(30)[:25]
+    ids, block = gather_block(
+        lambda names: [[columns[n] for n in names]], candidates, 30, 100 * BYTES_PER_PAIR, 0.2
+    )
+    one_more = candidates[: len(ids) + 1]
+    assert set(ids) == set(one_more[:-1]) and block.nnz <= 100 < is_seen[np.ix_(one_more, one_more)].sum()
+    expected = np.log(0.8 * np.exp(pmi) * is_seen + 0.2) - np.log(0.2)
+    assert block.toarray() == pytest.approx(expected[np.ix_(ids, ids)], abs=1e-5)

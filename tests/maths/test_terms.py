@@ -1,0 +1,86 @@
+"""Error terms on corpora drawn from a model whose ρ, σ and τ are known."""
+
+import numpy as np
+import pytest
+from scipy.sparse import csr_array
+
+from analogies_spark.maths.folds import FOLDS
+from analogies_spark.maths.pair_counting import count_margins, count_pairs
+from analogies_spark.maths.pmi import independence_error, pointwise, smoothed
+from analogies_spark.maths.set_counting import count_sets, split_support
+from analogies_spark.maths.sparse_rows import add_up
+from analogies_spark.maths.term_norms import analogy_norms
+from analogies_spark.maths.terms import SetColumns, error_terms
+from analogies_spark.maths.windows import EDGE, Text, slot_weights
+
+SIZE = 6
+W, W_STAR = (2, 1), (3, 0)  # of the analogy 0 : 1 :: 2 : 3
+
+
+def measured(joint, smoothing):
+    """Draw documents of three words. With a flat window of 2, `joint` is p(w₁, w₂, c) itself."""
+    draws = np.random.default_rng(0).choice(joint.size, 600_000, p=joint.ravel())
+    ids = np.column_stack([*np.unravel_index(draws, joint.shape), np.full(len(draws), EDGE)])
+    ids = np.append(EDGE, ids).astype(np.int32)
+    text, weights = Text(ids, np.zeros(len(ids), np.uint8)), slot_weights(2, "flat")
+    pairs = add_up(count_pairs(text, weights, SIZE), SIZE).values.reshape(SIZE, SIZE)
+    sets = np.array([[*W, -1, -1], [*W_STAR, -1, -1]], np.int32)
+    found, _ = split_support(add_up(count_sets(text, weights, SIZE, sets), SIZE + 1), SIZE)
+    assert found.rows.tolist() == [0, FOLDS]
+    margins = count_margins(text, weights, SIZE)
+    p = margins[:, 0] / margins[:, 0].sum()
+    words = smoothed(pointwise(pairs, margins[:, :1], p), smoothing)
+    columns = [
+        SetColumns(
+            smoothed(pointwise(counts, counts.sum(), p), smoothing),
+            words[list(members)],
+            independence_error(counts.sum() / margins[:, 1].sum(), p[list(members)]),
+        )
+        for members, counts in zip((W, W_STAR), found.values.reshape(2, SIZE), strict=True)
+    ]
+    return error_terms(*columns)
+
+
+@pytest.mark.parametrize("smoothing", [0, 0.5])
+def test_the_terms_of_a_planted_model_are_recovered(smoothing):
+    topics = np.random.default_rng(1).dirichlet(np.full(SIZE, 0.8), 5)
+    clean = np.einsum("ti,tj,tk->ijk", topics, topics, topics) / len(topics)
+    p, p_pair = clean.sum(axis=(0, 1)), clean.sum(axis=2)
+    joint = (1 - smoothing) * clean + smoothing * p_pair[:, :, None] * p  # the centre is redrawn
+
+    # The paper's own definitions, from the model's probabilities.
+    given_c, word_given_c = joint / p, joint.sum(axis=1) / p
+    rho = np.log(joint[W_STAR] / p_pair[W_STAR]) - np.log(joint[W] / p_pair[W])
+    sigma, sigma_star = (np.log(given_c[i, j] / word_given_c[i] / word_given_c[j]) for i, j in (W, W_STAR))
+    tau, tau_star = (np.log(p_pair[i, j] / p[i] / p[j]) for i, j in (W, W_STAR))
+
+    terms = measured(clean, smoothing)
+    assert min(np.abs(rho).max(), np.abs(sigma - sigma_star).max(), abs(tau - tau_star)) > 0.15
+    assert terms.rho == pytest.approx(rho, abs=0.06)
+    assert terms.sigma == pytest.approx(sigma - sigma_star, abs=0.06)
+    assert terms.tau == pytest.approx(tau - tau_star, abs=0.02)
+
+
+def test_independent_words_have_no_error():
+    p = np.arange(4, 4 + SIZE) / np.arange(4, 4 + SIZE).sum()
+    terms = measured(np.einsum("i,j,k->ijk", p, p, p), 0)
+    assert np.abs([*terms.rho, *terms.sigma, terms.tau]).max() < 0.06
+
+
+@pytest.mark.parametrize("smoothing", [0, 0.3])
+def test_sparse_norms_match_the_dense_lemma(smoothing):
+    random = np.random.default_rng(2)
+    is_seen = random.random((6, 200)) < np.linspace(0, 1, 200)
+    pmi = np.where(is_seen, random.normal(size=is_seen.shape), -np.inf)
+    sparse = csr_array((pmi[is_seen], np.nonzero(is_seen)), shape=pmi.shape)
+    words, sets = np.array([[0, 1, 2, 3]] * 2), np.array([[0, 1]] * 2)
+    found = analogy_norms(sparse[:4], sparse[4:], words, sets, np.array([0.7, np.nan]), smoothing, 200)
+
+    covered = is_seen.all(axis=0) | (smoothing > 0)
+    a, a_star, b, b_star, w, w_star = smoothed(pmi, smoothing)[:, covered]
+    terms = error_terms(SetColumns(w, [b, a_star], 1.0), SetColumns(w_star, [b_star, a], 0.3))
+    assert terms.total == pytest.approx(b_star - a_star + a - b)
+    norms = np.linalg.norm([terms.rho, terms.sigma, terms.dependence, terms.total], axis=1)
+    assert [field[0] for field in found] == pytest.approx([*norms, covered.mean()])
+    assert np.isnan([found.rho_norm[1], found.sigma_norm[1], found.dependence_norm[1]]).all()
+    assert found.total_norm[1] >= found.total_norm[0] - 1e-9

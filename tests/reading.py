@@ -1,0 +1,57 @@
+"""Reading a location with deltalake alone, so that the product does not mark its own work."""
+
+from collections import Counter
+
+import pytest
+from deltalake import DeltaTable
+
+
+def rows(location, table, version=None):
+    return DeltaTable(f"{location}/{table}", version).to_pyarrow_table().to_pylist()
+
+
+def runs(location):
+    return sorted(rows(location, "runs"), key=lambda row: row["sequence"])
+
+
+def stages_since(location, sequence):
+    return [row["stage"] for row in runs(location)[sequence:]]
+
+
+def spelling(location):
+    return {row["word_id"]: row["word"] for row in rows(location, "vocabulary")}
+
+
+def pair_counts(location):
+    words, counts = spelling(location), Counter()
+    for row in rows(location, "pair_counts"):
+        counts[words[row["word_id"]], words[row["context_id"]]] += row["count"]
+    return dict(counts)
+
+
+def set_counts(location):
+    words, counts = spelling(location), Counter()
+    sets = {row["set_id"]: tuple(row["words"]) for row in rows(location, "word_sets")}
+    for row in rows(location, "set_counts"):
+        counts[sets[row["set_id"]], words[row["context_id"]]] += row["count"]
+    return dict(counts)
+
+
+def results(location):
+    """All that must not depend on how a run came about, as numbers by name."""
+    found = {("pair", *key): count for key, count in pair_counts(location).items()}
+    found |= {("set", *key): count for key, count in set_counts(location).items()}
+    found |= {("count", row["word"]): row["count"] for row in rows(location, "vocabulary")}
+    found |= {("pmi", row["word"], row["context"]): row["pmi"] for row in rows(location, "pmi")}
+    for row in rows(location, "word_sets"):
+        found |= {(name, *row["words"]): row[name] for name in ("support", "count", "tau")}
+    for row in rows(location, "analogies"):
+        names = ("status", "support", "rho_norm", "sigma_norm", "tau", "dependence_norm", "total_norm")
+        found |= {(name, row["question_set"], row["question_id"]): row[name] for name in names}
+    for table in ("pmi", "embeddings", "analogies", "word_sets"):
+        found["rows", table] = DeltaTable(f"{location}/{table}").to_pyarrow_dataset().count_rows()
+    return found
+
+
+def assert_same_results(location, expected):
+    assert results(location) == pytest.approx(results(expected), rel=1e-9, abs=1e-9)

@@ -1,0 +1,98 @@
+"""Mistakes get one line, before Spark starts."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+
+from analogies_spark.app.cli import main, parser
+from analogies_spark.app.commands import given_settings
+from analogies_spark.tables.location import Location
+from analogies_spark.tables.store import Store
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(Store, "spark", property(lambda self: pytest.fail("Spark was started")))
+    files = {
+        "ok.txt": "a b",
+        "empty.txt": "",
+        "bad.txt": "a b c d\na b\n",
+        "typo.yaml": "windw: 5",
+        "list.yaml": "- 1",
+    }
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    return tmp_path
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("run --output out", "--input"),
+        ("run --input ok.txt", "--output"),
+        ("run --input gone.txt --output out", "gone.txt.*no such file"),
+        ("run --input empty.txt --output out", "empty.txt.*empty"),
+        ("run --input ok.txt --output ok.txt", "ok.txt.*another --output"),
+        ("run --input ok.txt --output out --windw 5", "--windw"),
+        ("run --input ok.txt --output out --config typo.yaml", "typo.yaml.*did you mean window"),
+        ("run --input ok.txt --output out --config list.yaml", "list.yaml.*name: value"),
+        ("run --input ok.txt --output out --window 0", "--window cannot be '0'"),
+        ("run --input ok.txt --output out --window 1001", "1 to 1,000"),
+        ("run --input ok.txt --output out --dim 2001", "2 to 2,000"),
+        ("run --input ok.txt --output out --dim nan", "--dim"),
+        ("run --input ok.txt --output out --max-vocabulary 1e9", "5,000,000"),
+        ("run --input ok.txt --output out --smoothing 1", "between 0 and 1"),
+        ("run --input ok.txt --output out --batch a'b", "--batch"),
+        ("run --input ok.txt --output out --questions bad.txt", "bad.txt, line 2"),
+        ("run --input ok.txt --output out --vectors gone.vec", "gone.vec"),
+        ("pmi --output out", "no run is here.*tokenize"),
+        ("batches out", "no finished run"),
+    ],
+)
+def test_a_mistake_is_one_line_and_leaves_nothing(folder, line, message):
+    with pytest.raises(SystemExit, match=message) as failure:
+        main(line.split())
+    assert "\n" not in str(failure.value) and not (folder / "out").exists()
+
+
+def test_flags_override_a_configuration_saved_on_windows(folder):
+    (folder / "run.yaml").write_bytes(
+        b"\xef\xbb\xbfwindow: 5\r\nmin-count: 2\r\nbatch: 010\r\ninput: a.txt\r\nkeep_case: yes\r\n"
+    )
+    given = given_settings(parser().parse_args(["run", "--config", "run.yaml", "--window", "7"]))
+    assert given == {"window": 7, "min_count": 2, "batch": "010", "input": ("a.txt",), "keep_case": True}
+
+
+def test_a_missing_java_is_named(folder):
+    environment = {
+        key: value for key, value in os.environ.items() if "SPARK" not in key and key != "JAVA_HOME"
+    }
+    command = [sys.executable, "-m", "analogies_spark", "run", "--input", "ok.txt", "--output", "out"]
+    done = subprocess.run(command, env=environment | {"PATH": str(folder)}, capture_output=True, text=True)
+    assert (
+        done.returncode == 1
+        and "install Java" in done.stderr.splitlines()[-1]
+        and "Traceback" not in done.stderr
+    )
+
+
+def test_a_dotted_name_is_a_catalog_unless_it_is_a_folder(folder):
+    assert Location.parse("main.words").is_catalog and not Location.parse("./main.words").is_catalog
+    (folder / "main.words").mkdir()
+    assert not Location.parse("main.words").is_catalog
+
+
+def test_the_lowest_layer_imports_nothing_above_it():
+    code = """
+import importlib, pkgutil, sys
+import analogies_spark.formats, analogies_spark.maths
+for package in (analogies_spark.formats, analogies_spark.maths):
+    for module in pkgutil.walk_packages(package.__path__, package.__name__ + "."):
+        importlib.import_module(module.name)
+above = ("pyspark", "analogies_spark.spark", "analogies_spark.tables", "analogies_spark.app")
+print([name for name in sys.modules if name.startswith(above)])
+"""
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "[]\n"

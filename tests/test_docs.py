@@ -1,0 +1,72 @@
+"""The reference pages are made from the declarations. To rewrite them: python -m tests.test_docs"""
+
+import re
+from pathlib import Path
+
+import pytest
+from pyspark.sql.pandas.types import from_arrow_type
+
+from analogies_spark import limits
+from analogies_spark.settings import DECLARED, flag
+from analogies_spark.tables.schemas import TABLES
+
+ROOT = Path(__file__).parents[1]
+MARK = "<!-- The rest of this page is generated: python -m tests.test_docs -->\n"
+
+
+def row(*cells):
+    return "| " + " | ".join(str(cell).replace("|", "\\|") for cell in cells) + " |"
+
+
+def tables():
+    for table in TABLES.values():
+        writer = f" Written by `{table.stage}`." if table.stage else ""
+        yield from ("", f"## `{table.name}`", "", f"One row for each {table.row}.{writer}", "")
+        yield from (row("column", "type", "meaning"), "|---|---|---|")
+        yield from (
+            row(f"`{n}`", f"`{from_arrow_type(kind).simpleString()}`", text)
+            for n, kind, text in table.columns
+        )
+
+
+def settings():
+    yield from ("", row("flag", "default", "meaning", "takes", "reruns from"), "|---|---|---|---|---|")
+    for name, setting in DECLARED.items():
+        about = setting.metadata
+        yield row(
+            f"`{flag(name)}`",
+            setting.default or "",
+            about["description"],
+            about["kind"].expected,
+            about["shapes"],
+        )
+
+
+PAGES = {"tables.md": tables, "settings.md": settings}
+
+
+def expected(page):
+    return (ROOT / "docs" / page).read_text().split(MARK)[0] + MARK + "\n".join(PAGES[page]()) + "\n"
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_a_generated_page_is_current(page):
+    assert (ROOT / "docs" / page).read_text() == expected(page), __doc__
+
+
+def test_every_limit_is_stated():
+    page = (ROOT / "docs" / "limits.md").read_text()
+    assert [name for name, value in vars(limits).items() if name.isupper() and f"{value:,}" not in page] == []
+
+
+def test_links_lead_somewhere():
+    pages = [ROOT / "README.md", *(ROOT / "docs").rglob("*.md")]
+    links = [
+        (page, link) for page in pages for link in re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text())
+    ]
+    assert links and [(page.name, link) for page, link in links if not (page.parent / link).exists()] == []
+
+
+if __name__ == "__main__":
+    for name in PAGES:
+        (ROOT / "docs" / name).write_text(expected(name))
