@@ -70,12 +70,13 @@ def whole_job(options: argparse.Namespace, work: Path) -> list[list]:
 
 
 def counting(options: argparse.Namespace, work: Path) -> list[list]:
-    session = in_own_process("counting", options.corpus, options.min_count, work, "sql" not in options.skip)
-    found = {row["name"]: row for row in session.results()}
-    rows = [
-        [name, r["seconds"], session.peak_gb(r["end"] - r["seconds"], r["end"]), r["rows"]]
-        for name, r in found.items()
-    ]
+    found, rows = {}, []
+    for way in (way for way in ("ours", "sql") if way not in options.skip):
+        session = in_own_process("counting", way, options.corpus, options.min_count, work)
+        for row in session.results():
+            found[row["name"]] = row
+            peak = session.peak_gb(row["end"] - row["seconds"], row["end"])
+            rows.append([row["name"], row["seconds"], peak, row["rows"]])
     seconds = {name: row["seconds"] for name, row in found.items()}
     targets = [target("100,000 sets / pairs", seconds["sets"] / seconds["default"], at_most=1)]
     if "sql" in found:

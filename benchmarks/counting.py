@@ -1,4 +1,4 @@
-"""Ways to count, in one Spark session that has already started. `compare` runs this."""
+"""Ways to count, each timed in a Spark session that has already started. `compare` runs this."""
 
 import contextlib
 import json
@@ -8,10 +8,10 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-from pyspark.sql import SparkSession
 from pyspark.sql import functions as F
 
 from analogies_spark.app.cli import main as command
+from analogies_spark.spark.session import get_session
 from benchmarks.measure import read
 
 SETS = 100_000
@@ -51,7 +51,7 @@ def plain_sql(corpus: Path, words: list[str], to: Path, window: int = 5) -> None
         for line in lines:
             known = [ids[token] for token in line.lower().split() if token in ids]
             chunks += (known[first : first + _CHUNK + window] for first in range(0, len(known), _CHUNK))
-    spark = SparkSession.active()
+    spark = get_session("4g", needs_s3=False, needs_catalog=False, reads_rows=True)
     source = spark.createDataFrame(pa.table({"ids": pa.array(chunks, pa.list_(pa.int32()))}))
     source.repartition(8).write.parquet(str(to / "ids"))
     started = time.monotonic()
@@ -67,7 +67,13 @@ def plain_sql(corpus: Path, words: list[str], to: Path, window: int = 5) -> None
     report("sql", time.monotonic() - started, spark.read.parquet(str(to / "pairs")).count())
 
 
-def main(corpus: Path, min_count: str, work: Path, with_sql: bool) -> None:
+def vocabulary(work: Path) -> list[str]:
+    return [
+        row["word"] for row in sorted(read(work / "counts", "vocabulary"), key=lambda row: row["word_id"])
+    ]
+
+
+def ours(corpus: Path, min_count: str, work: Path) -> None:
     location = work / "counts"
     stage(
         "tokenize",
@@ -80,15 +86,16 @@ def main(corpus: Path, min_count: str, work: Path, with_sql: bool) -> None:
         "--min-count",
         min_count,
     )
-    words = [row["word"] for row in sorted(read(location, "vocabulary"), key=lambda row: row["word_id"])]
     count("window 10", location, "--unknown", "drop")
     count("flat 5", location, "--unknown", "drop", "--window", 5, "--weighting", "flat")
     count("default", location)
-    write_sets(words, work / "sets.txt")
+    write_sets(vocabulary(work), work / "sets.txt")
     count("sets", location, "--word-sets", work / "sets.txt", table="set_counts")
-    if with_sql:
-        plain_sql(corpus, words, work / "sql")
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), sys.argv[2], Path(sys.argv[3]), sys.argv[4] == "True")
+    way, corpus, min_count, work = sys.argv[1:]
+    if way == "sql":  # In a process of its own, for a larger heap and the JVM's optimising compiler.
+        plain_sql(Path(corpus), vocabulary(Path(work)), Path(work, "sql"))
+    else:
+        ours(Path(corpus), min_count, Path(work))

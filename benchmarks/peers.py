@@ -29,7 +29,7 @@ def mllib(corpus: str, min_count: int) -> tuple[list[str], np.ndarray]:
 
     from analogies_spark.spark.session import get_session
 
-    spark = get_session("8g", needs_s3=False, needs_catalog=False)
+    spark = get_session("8g", needs_s3=False, needs_catalog=False, reads_rows=True)
     sentences = spark.createDataFrame(pa.table({"text": list(LineSentence(corpus))}))
     learner = Word2Vec(
         vectorSize=300, minCount=min_count, numPartitions=usable_cores(), inputCol="text", outputCol="v"

@@ -39,6 +39,7 @@ def run_stages(given: Mapping[str, Any], stages: Sequence[str], upkeep: Upkeep =
     files.check()
     store = Store(location, settings.input, settings.driver_memory)
     if isinstance(corpus, TableCorpus):
+        store.reads_in_jvm = True
         store.needs_catalog |= corpus.format == "table"
         store.needs_hadoop_s3 |= any(map(is_s3, corpus.paths))
     progress = Progress(store.share_done)

@@ -28,11 +28,9 @@ PROPERTIES = {
     "spark.sql.execution.arrow.localRelationThreshold": "64k",
     "spark.ui.showConsoleProgress": "false",
 }
-# A run is short, and by default the JVM spends half of it optimising code that plans queries.
-JAVA_OPTIONS = (
-    "-XX:+UseParallelGC -XX:+UseTransparentHugePages -Duser.language=en -XX:Tier4InvocationThreshold=400000 "
-    "-XX:Tier4MinInvocationThreshold=100000 -XX:Tier4CompileThreshold=600000 -XX:Tier4BackEdgeThreshold=400000"
-)
+JAVA_OPTIONS = "-XX:+UseParallelGC -Duser.language=en"
+# A JVM that only plans queries and moves parcels would spend half its time optimising code that gains nothing.
+_QUICK_COMPILER = " -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m"
 _S3_PROPERTIES = {
     "AWS_ENDPOINT_URL": "spark.hadoop.fs.s3a.endpoint",
     "AWS_REGION": "spark.hadoop.fs.s3a.endpoint.region",
@@ -53,9 +51,11 @@ def is_remote(spark: SparkSession) -> bool:
     return type(spark).__module__.startswith("pyspark.sql.connect")
 
 
-def get_session(driver_memory: str | None, needs_s3: bool, needs_catalog: bool) -> SparkSession:
+def get_session(
+    driver_memory: str | None, needs_s3: bool, needs_catalog: bool, reads_rows: bool = False
+) -> SparkSession:
     if not is_supplied():
-        return _start_local(driver_memory, needs_s3, needs_catalog)
+        return _start_local(driver_memory, needs_s3, needs_catalog, reads_rows)
     spark = SparkSession.getActiveSession() or SparkSession.builder.appName("analogies-spark").getOrCreate()
     if "DATABRICKS_RUNTIME_VERSION" not in os.environ:
         _check_delta(spark)
@@ -101,7 +101,9 @@ def _check_delta(spark: SparkSession) -> None:
         )
 
 
-def _start_local(driver_memory: str | None, needs_s3: bool, needs_catalog: bool) -> SparkSession:
+def _start_local(
+    driver_memory: str | None, needs_s3: bool, needs_catalog: bool, reads_rows: bool
+) -> SparkSession:
     home = os.environ.get("JAVA_HOME")
     if not shutil.which("java", path=str(Path(home, "bin")) if home else None):
         place = f"in JAVA_HOME ({home})" if home else "on the PATH"
@@ -115,7 +117,7 @@ def _start_local(driver_memory: str | None, needs_s3: bool, needs_catalog: bool)
         "spark.master": f"local[{cores}]",
         "spark.app.name": "analogies-spark",
         "spark.driver.memory": driver_memory or f"{1024 + 256 * cores}m",
-        "spark.driver.defaultJavaOptions": JAVA_OPTIONS + " " + os.environ.get("XJ", ""),
+        "spark.driver.defaultJavaOptions": JAVA_OPTIONS + ("" if reads_rows else _QUICK_COMPILER),
         "spark.sql.shuffle.partitions": str(cores),
         "spark.ui.enabled": "false",
     }

@@ -41,6 +41,7 @@ class Store:
     ) -> None:
         self.location = location
         self.needs_catalog = location.is_catalog
+        self.reads_in_jvm = location.is_catalog
         self.needs_hadoop_s3 = False  # Its jars are 700 MB, and only Spark's own readers use them.
         self._driver_memory = driver_memory
         if any(map(is_s3, (location.root, *inputs))) and self._spark_is_supplied:
@@ -69,10 +70,11 @@ class Store:
         require_pyspark()
         from analogies_spark.spark.session import get_session
 
-        return get_session(self._driver_memory, self.needs_hadoop_s3, self.needs_catalog)
+        return get_session(self._driver_memory, self.needs_hadoop_s3, self.needs_catalog, self.reads_in_jvm)
 
     @cached_property
     def distributed(self) -> "SparkAccess":
+        self.reads_in_jvm = True
         self.needs_hadoop_s3 |= is_s3(self.location.root)
         spark = self.spark
         from analogies_spark.tables.spark_access import SparkAccess
