@@ -6,6 +6,7 @@ import re
 import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from decimal import Decimal
 from pathlib import Path
 from typing import Any, Literal, TextIO
 from urllib.parse import quote
@@ -109,6 +110,23 @@ def write_csv(stream: TextIO, schema: pa.Schema, batches: Iterable[pa.RecordBatc
             stream.write(_csv_lines([rows.column(name) for name in schema.names]))
 
 
+def write_json(stream: TextIO, batches: Iterable[pa.RecordBatch]) -> None:
+    """Write one array, with an object for each row on a line of its own."""
+    stream.write("[")
+    for number, row in enumerate(plain_rows(batches)):
+        stream.write(f"{',' if number else ''}\n{_json(row)}")
+    stream.write("\n]\n")
+
+
+def plain_rows(batches: Iterable[pa.RecordBatch]) -> Iterator[dict[str, Any]]:
+    """Each row by its column names, with values as JSON has them."""
+    for batch in batches:
+        kinds = dict(zip(batch.schema.names, batch.schema.types, strict=True))
+        for start in range(0, len(batch), _ROWS_AT_ONCE):
+            for row in batch.slice(start, _ROWS_AT_ONCE).to_pylist():
+                yield {name: _plain(value, kinds[name]) for name, value in row.items()}
+
+
 def _csv_lines(columns: list[pa.Array]) -> str:
     table = pa.table({str(index): _cells(column) for index, column in enumerate(columns)})
     sink = pa.BufferOutputStream()
@@ -160,6 +178,10 @@ def _plain(value: Any, kind: pa.DataType) -> Any:
     """A nested value as JSON has it: a map is an object, and a number that is not finite is null."""
     if value is None or (isinstance(value, float) and not math.isfinite(value)):
         return None
+    if isinstance(value, Decimal):
+        return int(value) if kind.scale == 0 else float(value)
+    if isinstance(value, bytes):
+        return f"0x{value.hex()}"
     if pa.types.is_map(kind):
         return {str(key): _plain(item, kind.item_type) for key, item in value}
     if pa.types.is_struct(kind):

@@ -1,0 +1,1 @@
+"""The `sql` command: Spark SQL on one pinned run."""

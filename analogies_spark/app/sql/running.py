@@ -1,0 +1,88 @@
+"""Running a query. The tables reach it in a WITH clause, which cannot be written to and leaves no view."""
+
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from itertools import chain, islice
+from typing import TYPE_CHECKING
+
+import pyarrow as pa
+
+from analogies_spark.app.pinned_run import PinnedRun
+from analogies_spark.app.sql.scope import OTHER, Relation, relations, why_missing
+from analogies_spark.app.sql.statement import Statement
+from analogies_spark.errors import AnalogiesError
+from analogies_spark.tables.store import Store
+
+if TYPE_CHECKING:
+    from pyspark.sql import DataFrame
+
+Results = tuple[list[str], Iterator[pa.RecordBatch]]
+
+# The SQL standard's classes for unsupported features, subqueries of many rows, bad data and bad queries.
+_MISTAKE = re.compile(
+    r"\[(?P<condition>[A-Z_.]+)\] (?P<cause>[^\n]*?(?:\n[^\n]*?){0,3}?)\s+SQLSTATE: (?:0A|21|22|42)"
+)
+_LINE = re.compile(r"line (\d+),? pos")
+
+
+@contextmanager
+def results(query: str, run: PinnedRun, other: PinnedRun | None) -> Iterator[Results]:
+    """The query's columns, and its rows as a stream. A mistake in it raises AnalogiesError."""
+    statement = Statement.parse(query)
+    scope = relations(run) | (relations(other, OTHER) if other else {})
+    if statement.lists_tables:
+        yield _rows(
+            [(name, each.kind, each.row) for name, each in scope.items()], "name", "kind", "a row for each"
+        )
+    elif name := statement.described:
+        if name not in scope:
+            raise AnalogiesError(why_missing(name, scope))
+        fields = _frame(run.store, f"SELECT * FROM {name}", {name: scope[name]}).schema
+        columns = [(f.name, f.dataType.simpleString(), f.metadata.get("comment", "")) for f in fields]
+        yield _rows(columns, "column", "type", "comment")
+    else:
+        mentioned = {name: each for name, each in scope.items() if name in statement.tokens}
+        spark = run.store.spark
+        from analogies_spark.app.sql.streaming import small_partitions, stream
+
+        with _mistakes_in_one_line(statement, scope), small_partitions(spark):
+            names, batches = stream(_frame(run.store, statement.text, mentioned))
+            # Most failures come before the first row, and should not leave a header behind.
+            first = list(islice(batches, 1))
+            yield names, chain(first, batches)
+
+
+def _rows(rows: list[tuple[str, str, str]], *names: str) -> Results:
+    batch = pa.record_batch(list(map(list, zip(*rows, strict=True))), names=names)
+    return list(names), iter([batch])
+
+
+def _frame(store: Store, query: str, used: Mapping[str, Relation]) -> "DataFrame":
+    """The query starts on line 2, in brackets, where Spark's grammar allows nothing that writes."""
+    sources = {name: source for each in used.values() for name, source in each.sources.items()}
+    frames = {name: store.distributed.frame(*source) for name, source in sources.items()}
+    if not frames:
+        return store.spark.sql(f"(\n{query}\n)")
+    definitions = ", ".join(f"{name} AS ({each.query})" for name, each in used.items())
+    escaped = query.replace("{", "{{").replace("}", "}}")
+    return store.spark.sql(f"WITH {definitions} (\n{escaped}\n)", args=None, **frames)
+
+
+@contextmanager
+def _mistakes_in_one_line(statement: Statement, scope: Mapping[str, Relation]) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        if not (mistake := _MISTAKE.search(str(error))):
+            raise
+        cause = " ".join(mistake["cause"].split())
+        if mistake["condition"] == "TABLE_OR_VIEW_NOT_FOUND" and (
+            name := re.search(r"`(\w+)` cannot", cause)
+        ):
+            raise AnalogiesError(why_missing(name[1], scope)) from error
+        place = _LINE.search(str(error))
+        line = int(place[1]) - 1 if place else 0
+        if line > statement.text.count("\n") + 1:
+            raise AnalogiesError("The query ends too soon; complete it, or close its brackets.") from error
+        raise AnalogiesError(f"The query{f', line {line}' if line else ''}: {cause[:400]}") from error
