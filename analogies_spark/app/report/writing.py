@@ -1,0 +1,62 @@
+"""Putting the report together."""
+
+from collections.abc import Sequence
+
+from analogies_spark import __version__
+from analogies_spark.app.pinned_run import PinnedRun
+from analogies_spark.app.report import markup, results, sections
+from analogies_spark.app.report.drawing import as_files, house_style
+from analogies_spark.app.report.example import example
+from analogies_spark.app.report.markup import Html, tag
+from analogies_spark.formats.export import replacing
+from analogies_spark.settings import Settings
+from analogies_spark.tables.schemas import EMBEDDINGS
+
+
+def write_report(run: PinnedRun, words: Sequence[str], folder: str) -> str:
+    """Write the figures and then the page, and return the page's path."""
+    tables, folder = run.tables, folder.removesuffix("/")
+    tables.version(EMBEDDINGS)  # Refuse a run that stopped earlier.
+    questions = results.questions(tables)
+    parts = {
+        "Verdicts": sections.verdicts(tables, questions, Settings(**run.record.settings).margin),
+        "Accuracy": sections.scores(tables, questions),
+        "One analogy": sections.analogy(example(run, words, questions)),
+        "The assumptions": sections.assumptions(tables),
+        "Every question": sections.all_questions(questions),
+        "Settings": sections.settings(run),
+    }
+    with house_style():
+        filled = {title: [_placed(piece, folder) for piece in part] for title, part in parts.items()}
+    anchors = {title: title.lower().replace(" ", "-") for title, pieces in filled.items() if pieces}
+    links = tag("nav", *(tag("a", title, href=f"#{anchor}") for title, anchor in anchors.items()))
+    body = [tag("section", tag("h2", title), *filled[title], id=anchor) for title, anchor in anchors.items()]
+    title = f"Analogies in {tables.location.root.rpartition('/')[2]}"
+    page = markup.page(title, [tag("header", tag("h1", title), tag("p", _origin(run)), links), *body])
+    _write(path := f"{folder}/index.html", page.encode(errors="replace"))
+    return path
+
+
+def _placed(piece: Html | sections.Plate, folder: str) -> Html:
+    if isinstance(piece, Html):
+        return piece
+    files = as_files(piece.figure)
+    for ending, data in files.items():
+        _write(f"{folder}/{piece.name}.{ending}", data)
+    return markup.figure(files["svg"], piece.title, piece.caption)
+
+
+def _write(path: str, data: bytes) -> None:
+    with replacing(path) as stream:
+        stream.write(data)
+
+
+def _origin(run: PinnedRun) -> str:
+    tokenized = run.store.ledger.before(run.record, "tokenize")
+    assert tokenized is not None
+    tokens = sum(batch["tokens"] for batch in tokenized.details["batches"].values())
+    return (
+        f"{tokens:,} tokens and a vocabulary of {len(run.tables.words):,} words. Run {run.record.run_id}, "
+        f"finished {run.record.finished_at:%Y-%m-%d %H:%M} UTC, reported by analogies-spark {__version__}. "
+        "Figures and assumptions are numbered as in Allen and Hospedales, “Analogies Explained”, ICML 2019."
+    )

@@ -1,0 +1,144 @@
+import math
+from dataclasses import replace
+from xml.etree import ElementTree
+
+import numpy as np
+import pyarrow as pa
+import pytest
+
+from analogies_spark.app.pinned_run import open_run
+from analogies_spark.app.queries.geometry import Geometry
+from analogies_spark.app.report import measures, results, sections
+from analogies_spark.app.report.analogy_figures import zigzag
+from analogies_spark.app.report.drawing import as_files, house_style
+from analogies_spark.app.report.example import example
+from analogies_spark.app.report.writing import write_report
+from analogies_spark.tables.schemas import ANALOGIES
+from tests.brute_force import BruteForce
+from tests.corpora import small_documents
+from tests.stored import stored
+
+FIGURES = ("figure1", "figure2", "figure5", "factorization", "categories")
+
+
+@pytest.fixture(scope="module")
+def first(small_run):
+    return open_run(str(small_run), "first")
+
+
+def texts_in(svg):
+    return [each.text for each in ElementTree.fromstring(svg).iter("{http://www.w3.org/2000/svg}text")]
+
+
+def test_figure_2_bins_the_pmi_of_a_direct_count(first):
+    documents = small_documents(1)
+    counted = BruteForce(documents, {word for document in documents for word in document}, 4, largest=1)
+    pairs, z = counted.pairs(), counted.z(1)
+    margins = {word: row.total() for (word,), row in counted.counts.items()}
+    pmi = np.array([math.log(n * z / margins[w] / margins[c]) for (w, c), n in pairs.items()])
+    counts, is_own = np.array(list(pairs.values())), np.array([w == c for w, c in pairs])
+    found = measures.pmi_histogram(first.tables)
+    np.testing.assert_allclose(found.in_text, np.histogram(pmi, measures.EDGES, weights=counts)[0], atol=1e-6)
+    np.testing.assert_array_equal(found.distinct, np.histogram(pmi, measures.EDGES)[0])
+    np.testing.assert_array_equal(found.own, np.histogram(pmi[is_own], measures.EDGES)[0])
+    assert found.below_shift == pytest.approx({k: counts[pmi < math.log(k)].sum() / z for k in (1, 5, 15)})
+
+
+def test_w_and_c_are_measured_as_dense_matrices_would_be(first, small_run):
+    block = [row for row in stored(small_run, "embeddings", "first") if row["c"]]
+    w, c = (np.array([row[name] for row in block]) for name in "wc")
+    found, norm = measures.factors(first.tables), np.linalg.norm
+    np.testing.assert_allclose(found.singular_values, np.linalg.svd(c, compute_uv=False))
+    assert found.rank == np.linalg.matrix_rank(c) == 12
+    assert found.distance == pytest.approx(norm(w - c) / norm(w))
+    w, c = w - w.mean(axis=0), c - c.mean(axis=0)
+    assert found.centred_distance == pytest.approx(norm(w - c) / norm(w))
+    cosines = (w * c).sum(axis=1) / norm(w, axis=1) / norm(c, axis=1)
+    np.testing.assert_allclose(np.sort(found.cosines), np.sort(cosines))
+    assert replace(found, singular_values=np.array([3, 1, 1e-8])).rank == 2
+
+
+def test_unseen_sets_are_judged_among_the_questions_sets_alone(first):
+    sets = [("king", "woman"), ("man", "queen"), ("girl", "man"), ("boy", "woman")]
+    sets += [("=1+1", "king"), ("<script>", "man")]
+    documents = small_documents(1)
+    counted = BruteForce(documents, {word for document in documents for word in document}, 4)
+    assert sorted(measures.set_supports(first.tables)) == sorted(map(counted.support, sets))
+
+
+def test_categories_sum_up_their_questions(first, small_run):
+    names = ["category", "answers", "rank", "prediction_mul", "verdict", "tau", "total_norm"]
+    rows = [
+        ("people", ["x", "y"], 1, "y", "paraphrase", -1.0, 2.0),
+        ("people", ["x"], 4, "x", "paraphrase", 3.0, 4.0),
+        ("odd", ["x"], None, "x", None, None, None),
+        ("people", ["x"], 2, "y", "too_little_evidence", None, 90.0),
+        ("people", [], None, "y", None, None, None),
+    ]
+    common = {"model": "pmi", "question_set": "questions"}
+    asked = [dict(zip(names, row, strict=True), question_id=i, **common) for i, row in enumerate(rows)]
+    people, odd = results.categories(first.tables, pa.Table.from_pylist(asked, ANALOGIES.schema)).to_pylist()
+    expected = {"asked": 4, "coverage": 3 / 4, "accuracy": 1 / 3, "accuracy_mul": 2 / 3, "seen": 1 / 2}
+    expected |= {"paraphrase": 2, "different": 0, "abs_tau": 2, "total_norm": 3}
+    (pooled,) = (row for row in stored(small_run, "relations", "first") if row["category"] == "people")
+    expected["paraphrase_error"] = pooled["paraphrase_error"]
+    assert {name: people[name] for name in expected} == pytest.approx(expected)
+    assert (odd["coverage"], odd["accuracy"], odd["accuracy_mul"]) == (0, None, None)
+
+
+def test_the_zigzag_runs_from_the_sum_to_b_star_with_the_stored_estimate(first, small_run):
+    shown = example(first, (), results.questions(first.tables))
+    (row,) = (row for row in stored(small_run, "analogies", "first") if row["question_id"] == 0)
+    assert shown.geometry.words == ("man", "king", "woman", "queen")
+    assert shown.estimates.error[0] == pytest.approx(row["paraphrase_error"], abs=1e-4)
+    with house_style():
+        (axes,) = zigzag(shown.geometry).axes
+    points = {note.get_text(): note.xy for note in axes.texts}
+    ce, ie, pe = (line.get_xydata() for line in axes.lines if line.get_label()[:3] in ("CE,", "IE,", "PE,"))
+    parallelogram = np.add(points["king"], points["woman"]) - points["man"]
+    np.testing.assert_allclose(
+        [ce[0], ie[0], pe[0], pe[1]], [parallelogram, ce[1], ie[1], points["queen"]], atol=1e-3
+    )
+
+
+def test_words_in_figures_stay_text():
+    words = ("$x$", r"$\frac$", "<b>&", "王\x00")
+    vectors = np.random.default_rng(0).normal(size=(7, 5))
+    geometry = Geometry(words, [], dict(zip(words, vectors, strict=False)), (1, 1), *vectors[4:])
+    with house_style():
+        files = as_files(zigzag(geometry))
+    assert {*words[:3], "王\\x00"} <= set(texts_in(files["svg"]))
+
+
+def test_an_unseen_set_gets_a_reason_in_place_of_figure_5(first):
+    shown = example(first, (), results.questions(first.tables))
+    unseen = replace(shown, geometry=replace(shown.geometry, supports=(3, 0), ce=None, ie=None, pe=None))
+    with house_style():
+        *_, plate, reason = sections.analogy(unseen)
+    assert plate.name == "figure1"
+    assert "{queen, man} never occurs" in reason
+
+
+def test_the_command_writes_the_page_and_each_figure_in_three_formats(run, small_run, tmp_path):
+    folder = tmp_path / "new" / "100% report"
+    run("report", small_run, "--to", folder, "--analogy", "boy", "girl", "king")
+    expected = {f"{name}.{ending}" for name in FIGURES for ending in ("pdf", "svg", "png")}
+    assert {file.name for file in folder.iterdir()} == {"index.html", *expected}
+    assert "girl − boy + king" in texts_in((folder / "figure5.svg").read_bytes())
+    assert "boy is to girl as king is to queen" in (folder / "index.html").read_text(encoding="utf-8")
+
+
+def test_a_run_that_evaluated_nothing_has_the_rest(first, tmp_path):
+    record = first.store.ledger.before(first.record, "factorize")
+    write_report(replace(first, record=record, tables=first.store.snapshot(record)), (), str(tmp_path))
+    assert {file.stem for file in tmp_path.glob("*.pdf")} == set(FIGURES) - {"categories"}
+    assert "This run has no questions" in (tmp_path / "index.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("words", "message"), [("man king", "three or four words"), ("man kingg woman", "did you mean 'king'")]
+)
+def test_a_mistaken_analogy_is_named_before_anything_is_written(run, small_run, tmp_path, words, message):
+    with pytest.raises(SystemExit, match=message):
+        run("report", small_run, "--to", tmp_path, "--analogy", *words.split())
+    assert not list(tmp_path.iterdir())
