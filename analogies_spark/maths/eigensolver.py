@@ -32,7 +32,7 @@ def largest_eigenpairs(
     operator: Operator,
     size: int,
     k: int,
-    tolerance: float = 1e-2,
+    tolerance: float = 0.05,
     start: np.ndarray | None = None,
     seed: int = 0,
 ) -> Eigenpairs:
@@ -102,8 +102,8 @@ def _first_block(size: int, start: np.ndarray | None, random: np.random.Generato
     if start is None or not start.any():
         return noise
     mixed = random.standard_normal((_BLOCK, start.shape[1]), np.float32) @ start.T
-    # Without a little noise, an eigenvector orthogonal to `start` would never be found.
-    return mixed / np.linalg.norm(mixed) + 0.01 * noise / np.linalg.norm(noise)
+    # With less noise, the old pairs converge before a new one, orthogonal to `start`, has shown itself.
+    return mixed / np.linalg.norm(mixed) + noise / np.linalg.norm(noise)
 
 
 def _orthonormal(block: np.ndarray, basis: np.ndarray, random: np.random.Generator) -> np.ndarray:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import orthogonal_procrustes
 from scipy.sparse import csr_array
+from threadpoolctl import threadpool_limits
 
 from analogies_spark.maths.compiled import fast_kernel
 from analogies_spark.maths.eigensolver import ROUNDING, largest_eigenpairs
@@ -34,6 +35,7 @@ class Factorization:
     constant_error: float  # The same with the best constant in place of WᵀC.
 
 
+@threadpool_limits.wrap(1, "blas")  # As in the eigensolver.
 def factorize(
     excess: csr_array, p_context: np.ndarray, smoothing: float, dim: int, previous: np.ndarray | None = None
 ) -> Factorization:

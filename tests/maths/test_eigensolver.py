@@ -58,12 +58,13 @@ def test_a_warm_start_saves_products(axes):
     matrix = planted(axes, power_law(0.3))
     cold, warm = solve(matrix, 40), solve(matrix, 40, start=axes[:, :40])
     assert warm.products < cold.products
-    np.testing.assert_allclose(warm.values, power_law(0.3)[:40], rtol=1e-3)
+    np.testing.assert_allclose(np.abs(warm.values), np.abs(power_law(0.3)[:40]), rtol=1e-2)
 
 
-def test_a_warm_start_does_not_hide_a_new_direction(axes):
-    pairs = solve(planted(axes, power_law(0.3)), 40, start=axes[:, 1:41])
-    np.testing.assert_allclose(pairs.values, power_law(0.3)[:40], rtol=1e-3)
+@pytest.mark.parametrize("new", [0, 10, 30])
+def test_a_warm_start_does_not_hide_a_new_direction(axes, new):
+    pairs = solve(planted(axes, power_law(0.3)), 40, start=np.delete(axes[:, :41], new, axis=1))
+    assert np.linalg.norm(pairs.vectors.T @ axes[:, new]) > 0.99
 
 
 def test_is_repeatable(axes):

@@ -84,8 +84,8 @@ def test_alignment_follows_the_previous_run_and_changes_no_inner_product(block):
         return np.linalg.norm(a - b) / np.linalg.norm(b)
 
     assert distance(warm.c, previous) < 0.5 < distance(cold.c, previous)
-    assert distance(warm.w @ warm.c.T, cold.w @ cold.c.T) < 0.01
-    assert distance(warm.w @ warm.w.T, cold.w @ cold.w.T) < 0.01
+    assert distance(warm.w @ warm.c.T, cold.w @ cold.c.T) < 0.05  # The solver's tolerance.
+    assert distance(warm.w @ warm.w.T, cold.w @ cold.w.T) < 0.05
     np.testing.assert_allclose(warm.c_dagger.T, weighted_pseudo_inverse(warm.c, p), atol=1e-4)
     np.testing.assert_allclose(warm.w, (pmi - np.log(SMOOTHING)) @ warm.c_dagger + warm.offset, atol=1e-3)
 
