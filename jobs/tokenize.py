@@ -1,7 +1,9 @@
-"""spark-submit --properties-file conf/spark.properties jobs/tokenize.py [the options of `analogies-spark tokenize`]"""
+"""spark-submit --properties-file conf/spark.properties jobs/tokenize.py [the options of `tokenize`]"""
 
 import sys
 
-from analogies_spark.app.cli import main
+if __name__ == "__main__":
+    del sys.path[0]  # This folder, whose tokenize.py would hide the standard library's.
+    from analogies_spark.app.cli import main
 
-main(["tokenize", *sys.argv[1:]])
+    main(["tokenize", *sys.argv[1:]])

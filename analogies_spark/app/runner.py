@@ -32,12 +32,12 @@ def run_stages(given: Mapping[str, Any], stages: Sequence[str], upkeep: Upkeep =
     require_pyspark()
     if stages[0] == "tokenize" and upkeep == NO_UPKEEP and not settings.input:
         raise AnalogiesError("No corpus was given; name its files, folders or table with --input.")
+    store = Store(location, settings.input, settings.driver_memory)  # It learns how to reach S3.
     corpus, files = (
         corpus_of(settings),
         WordFiles(settings, TokenRule(settings.tokenizer, settings.keep_case)),
     )
     files.check()
-    store = Store(location, settings.input, settings.driver_memory)
     if isinstance(corpus, TableCorpus):
         store.reads_in_jvm = True
         store.needs_catalog |= corpus.format == "table"

@@ -20,7 +20,9 @@ def fast_kernel(function: Function) -> Function:
 
 def _compile(function: Function, fastmath: bool | set[str]) -> Function:
     options = {"nogil": True, "error_model": "numpy", "fastmath": fastmath}
+    # Each application gets a shipped zip under a new path, and numba does not test that cache's folder.
+    is_shipped = ".zip" in function.__code__.co_filename
     try:
-        return cast(Function, numba.njit(cache=True, **options)(function))
+        return cast(Function, numba.njit(cache=not is_shipped, **options)(function))
     except RuntimeError:  # No cache folder is writable, as on some executors.
         return cast(Function, numba.njit(**options)(function))

@@ -36,6 +36,7 @@ _S3_PROPERTIES = {
     "AWS_REGION": "spark.hadoop.fs.s3a.endpoint.region",
     "AWS_ACCESS_KEY_ID": "spark.hadoop.fs.s3a.access.key",
     "AWS_SECRET_ACCESS_KEY": "spark.hadoop.fs.s3a.secret.key",
+    "AWS_SESSION_TOKEN": "spark.hadoop.fs.s3a.session.token",
 }
 _IVY_SETTINGS = """<ivysettings><settings defaultResolver="central"/>
 <resolvers><ibiblio name="central" m2compatible="true" {root}/></resolvers></ivysettings>"""
@@ -166,7 +167,8 @@ def delta_package() -> str:
         raise AnalogiesError(
             "A local Spark needs delta-spark; install this package with its [spark] extra."
         ) from error
-    return f"io.delta:delta-spark_{spark.rsplit('.', 1)[0]}_2.13:{delta}"
+    for_spark = "" if delta.startswith("4.0.") else f"_{spark.rsplit('.', 1)[0]}"  # named so since Delta 4.1
+    return f"io.delta:delta-spark{for_spark}_2.13:{delta}"
 
 
 def _hadoop_aws_package() -> str:
