@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from analogies_spark.errors import AnalogiesError
-from analogies_spark.formats.files import filesystem
+from analogies_spark.formats.files import filesystem, reason
 from analogies_spark.tables.schemas import Table
 
 _SCHEMA = re.compile(r"[A-Za-z_][\w-]*\.[A-Za-z_]\w*")
@@ -30,13 +30,23 @@ class Location:
         if remote := _REMOTE.fullmatch(text):
             if remote[1] not in _OBJECT_STORES:
                 raise AnalogiesError(
-                    f"{text}: runs cannot be kept apart on {remote[1]}; give --output a catalog.schema stored there."
+                    f"{text}: runs cannot be kept apart on {remote[1]}; "
+                    "give --output a catalog.schema stored there."
                 )
             return cls(text.rstrip("/"), remote[1])
         return cls(str(Path(filesystem(text)[1]).resolve()), "file")
 
     def __str__(self) -> str:
         return self.root
+
+    def unusable(self, error: Exception) -> AnalogiesError:
+        """What to raise when a catalog or an object store refuses the location."""
+        remedy = (
+            f"check the catalog and your rights in it, or write ./{self} for a folder"
+            if self.is_catalog
+            else "check the bucket, and the keys and region in the environment"
+        )
+        return AnalogiesError(f"{self}: cannot be used ({reason(error)}); {remedy}.")
 
     @property
     def is_catalog(self) -> bool:

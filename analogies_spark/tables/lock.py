@@ -114,11 +114,14 @@ class Lease:
     def _advance(self) -> bool:
         with self._turn:
             following = self._mark + 1 + self._mark % 2
+            if self._is_lost or not self._entries.create(following):
+                self._is_lost = True
+                return False
+            self._mark = following
             # Old marks are deleted, so making one proves nothing until it is seen to be the highest.
-            numbers = self._entries.numbers() if not self._is_lost and self._entries.create(following) else []
+            numbers = self._entries.numbers()
             self._is_lost = max(numbers, default=0) != following
             if not self._is_lost:
-                self._mark = following
                 for number in sorted(numbers)[:-2]:
                     self._entries.delete(number)
             return not self._is_lost
@@ -133,9 +136,14 @@ class ObjectEntries:
     """Marks in an object store, made by conditional puts."""
 
     def __init__(self, location: Location) -> None:
+        from obstore.exceptions import BaseError
         from obstore.store import from_url
 
-        self._store = from_url(f"{location.root}/{_PREFIX}", client_options={"allow_http": True})
+        try:
+            self._store = from_url(f"{location.root}/{_PREFIX}", client_options={"allow_http": True})
+            self.numbers()
+        except (BaseError, OSError) as error:
+            raise location.unusable(error) from error
 
     def numbers(self) -> list[int]:
         return [int(entry["path"]) for entry in self._store.list().collect()]
@@ -157,8 +165,14 @@ class CatalogEntries:
     """Marks as views. Making one needs no executor, so a busy cluster cannot delay it."""
 
     def __init__(self, location: Location, spark: "SparkSession") -> None:
+        from pyspark.errors import AnalysisException
+
         self._spark, self._schema = spark, location.schema_sql
-        spark.sql(f"CREATE SCHEMA IF NOT EXISTS {self._schema}").collect()
+        try:
+            if not spark.catalog.databaseExists(self._schema):  # Users may lack the right to make one.
+                spark.sql(f"CREATE SCHEMA IF NOT EXISTS {self._schema}").collect()
+        except AnalysisException as error:
+            raise location.unusable(error) from error
 
     def numbers(self) -> list[int]:
         tables = self._spark.sql(f"SHOW TABLES IN {self._schema} LIKE 'run{_PREFIX}_*'").collect()

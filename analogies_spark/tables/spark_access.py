@@ -8,15 +8,18 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import from_arrow_type
 
+from analogies_spark.errors import AnalogiesError
 from analogies_spark.spark.flow import Flow
 from analogies_spark.spark.session import configured
+from analogies_spark.spark.shuffle import to_parcel
 from analogies_spark.tables.access import HARMLESS_OPERATIONS, Where, predicate
 from analogies_spark.tables.location import Location
 from analogies_spark.tables.schemas import Table
 
 _LITERALS_AT_MOST = 100
 _BYTES_IN_MESSAGE = 48 << 20
-_MISSING = (
+_NOT_DELTA = (
+    "DELTA_ONLY_OPERATION",
     "DELTA_MISSING_DELTA_TABLE",
     "DELTA_TABLE_NOT_FOUND",
     "DELTA_PATH_DOES_NOT_EXIST",
@@ -37,10 +40,11 @@ _LAYOUT = {
 class SparkAccess:
     def __init__(self, location: Location, spark: SparkSession) -> None:
         self._location = location
-        self._spark = spark
+        self.spark = spark
+        self._ours: set[str] = set()
 
     def frame(self, table: Table, version: int, where: Where | None = None) -> DataFrame:
-        reader = self._spark.read.format("delta").option("versionAsOf", version)
+        reader = self.spark.read.format("delta").option("versionAsOf", version)
         address = self._location.address(table)
         frame = reader.table(address) if self._location.is_catalog else reader.load(address)
         for name, values in (where or {}).items():
@@ -52,13 +56,29 @@ class SparkAccess:
                 frame = frame.where(F.col(name).isin(wanted.to_pylist()))
             else:
                 frame = frame.join(F.broadcast(self.from_arrow(pa.table({name: wanted}))), name, "left_semi")
-        return frame.select(table.schema.names)
+        return frame
 
     def from_arrow(self, rows: pa.Table) -> DataFrame:
-        return self._spark.createDataFrame(rows)
+        return self.spark.createDataFrame(rows)
 
     def flow(self, table: Table, version: int, columns: Sequence[str], where: Where) -> Flow:
-        return Flow(self.frame(table, version, where).select(*columns))
+        frame = self.frame(table, version, where)
+        if not set(columns) <= set(frame.columns):
+            raise self._foreign(table)
+        return Flow(frame.select(*columns))
+
+    def _foreign(self, table: Table) -> AnalogiesError:
+        return AnalogiesError(
+            f"{self._location}: `{table.name}` is another kind of table; give another --output."
+        )
+
+    def _exists(self, table: Table) -> bool:
+        """Whether the table is there to be written to. Someone else's is refused."""
+        if table.name not in self._ours and (version := self.version(table)) is not None:
+            if self.frame(table, version).columns != table.schema.names:
+                raise self._foreign(table)
+            self._ours.add(table.name)
+        return table.name in self._ours
 
     def write_flow(
         self, table: Table, flow: Flow, replacing: Where | None, confirm: Callable[[], None], **constants: str
@@ -78,7 +98,7 @@ class SparkAccess:
         if table.name == "embeddings":
             writer = writer.option("parquet.enable.dictionary", "false").option("maxRecordsPerFile", 20_000)
         writer = writer.mode("append" if replacing is None else "overwrite")
-        if replacing and self.version(table) is not None:
+        if self._exists(table) and replacing:
             writer = writer.option("replaceWhere", predicate(replacing, _quote))
         if self._location.is_catalog:
             writer.saveAsTable(self._location.address(table))
@@ -86,21 +106,29 @@ class SparkAccess:
             writer.save(self._location.address(table))
 
     def version(self, table: Table) -> int | None:
-        if self._location.is_catalog and not self._spark.catalog.tableExists(self._location.address(table)):
+        if self._location.is_catalog and not self._is_in_catalog(table):
             return None
         try:
             return int(self._history(table, 1)[0]["version"])
         except AnalysisException as error:
-            if error.getCondition() in _MISSING:
-                return None
-            raise
+            if error.getCondition() not in _NOT_DELTA:
+                raise
+            if self._location.is_catalog:
+                raise self._foreign(table) from error
+            return None
+
+    def _is_in_catalog(self, table: Table) -> bool:
+        try:
+            return self.spark.catalog.tableExists(self._location.address(table))
+        except AnalysisException as error:
+            raise self._location.unusable(error) from error
 
     def operations_after(self, table: Table, version: int) -> list[str]:
         commits = (self.version(table) or 0) - version
         return [commit["operation"] for commit in self._history(table, commits)]
 
     def _history(self, table: Table, commits: int) -> list:
-        history = self._spark.sql(f"DESCRIBE HISTORY {self._location.sql(table)} LIMIT {commits}")
+        history = self.spark.sql(f"DESCRIBE HISTORY {self._location.sql(table)} LIMIT {commits}")
         return history.select(
             "version", "operation", (F.unix_timestamp() - F.unix_timestamp("timestamp")).alias("age")
         ).collect()
@@ -113,7 +141,7 @@ class SparkAccess:
     ) -> Iterator[pa.RecordBatch]:
         schema = table.some(columns)
         # toArrow would hold the whole result at once; this holds one partition.
-        parcels = self.frame(table, version, where).select(*columns).mapInArrow(_parcels, "parcel binary")
+        parcels = self.flow(table, version, columns, where).source.mapInArrow(_parcels, "parcel binary")
         for row in parcels.toLocalIterator():
             for batch in pa.ipc.open_stream(row["parcel"]):
                 yield batch.cast(schema)
@@ -126,15 +154,19 @@ class SparkAccess:
             self._write_frame(table, frame, None if first else replacing)
 
     def restore(self, table: Table, version: int) -> None:
-        self._spark.sql(f"RESTORE TABLE {self._location.sql(table)} TO VERSION AS OF {version}").collect()
+        self.spark.sql(f"RESTORE TABLE {self._location.sql(table)} TO VERSION AS OF {version}").collect()
 
     def vacuum(self, table: Table, keep_versions: Collection[int], keep_hours: int) -> None:
         # Spark keeps by age alone, so all that is newer than the oldest wanted version stays too.
         commits = self._history(table, (self.version(table) or 0) - min(keep_versions) + 1)
         if not HARMLESS_OPERATIONS.issuperset(commit["operation"] for commit in commits[:-1]):
             keep_hours = max(keep_hours, commits[-1]["age"] // 3600 + 2)
-        with configured(self._spark, "spark.databricks.delta.retentionDurationCheck.enabled", "false"):
-            self._spark.sql(f"VACUUM {self._location.sql(table)} RETAIN {keep_hours} HOURS").collect()
+        with (
+            configured(self.spark, "spark.databricks.delta.retentionDurationCheck.enabled", "false"),
+            # A table is one flat folder, which Delta would list in thousands of tasks.
+            configured(self.spark, "spark.sql.sources.parallelPartitionDiscovery.parallelism", "1"),
+        ):
+            self.spark.sql(f"VACUUM {self._location.sql(table)} RETAIN {keep_hours} HOURS").collect()
 
 
 def _quote(text: str) -> str:
@@ -144,7 +176,4 @@ def _quote(text: str) -> str:
 
 def _parcels(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
     for batch in batches:
-        sink = pa.BufferOutputStream()
-        with pa.ipc.new_stream(sink, batch.schema) as stream:
-            stream.write_batch(batch)
-        yield pa.record_batch({"parcel": [sink.getvalue().to_pybytes()]})
+        yield pa.record_batch({"parcel": [to_parcel(batch)]})

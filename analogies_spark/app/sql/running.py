@@ -43,7 +43,7 @@ def results(query: str, run: PinnedRun, other: PinnedRun | None) -> Iterator[Res
         yield _rows(columns, "column", "type", "comment")
     else:
         mentioned = {name: each for name, each in scope.items() if name in statement.tokens}
-        spark = run.store.spark
+        spark = run.store.distributed.spark
         from analogies_spark.app.sql.streaming import small_partitions, stream
 
         with _mistakes_in_one_line(statement, scope), small_partitions(spark):
