@@ -8,11 +8,11 @@ NEAR = 0.7  # the cosine from which two sums of embeddings count as equal: they 
 MATERIAL = np.log(2)  # |ρ_c| from which one context refutes a paraphrase
 
 
-def null_share(error: np.ndarray, projected: np.ndarray, gram: np.ndarray) -> float:
-    """The share of ‖error‖² that lies in the null space of C†, given C†·error and C†·C†ᵀ."""
+def null_share(error: np.ndarray, projected: np.ndarray, inverse_gram: np.ndarray) -> float:
+    """The share of ‖error‖² that lies in the null space of C†, given C†·error and (C†·C†ᵀ)⁻¹."""
     if (whole := error @ error) < 1e-12:
         return np.nan
-    return float(np.clip(1 - projected @ np.linalg.solve(gram, projected) / whole, 0, 1))
+    return float(np.clip(1 - projected @ inverse_gram @ projected / whole, 0, 1))
 
 
 def cancelled_share(term: np.ndarray, term_star: np.ndarray) -> float:
@@ -28,6 +28,7 @@ def false_positive(cosine: float, is_different: bool, clear: ErrorTerms, in_null
     """
     if cosine < NEAR or not (is_different or (np.abs(clear.rho) > MATERIAL).any()):
         return None
-    if np.linalg.norm(clear.total) < np.linalg.norm(clear.rho) / 2:
+    cancelled = clear.rho[np.abs(clear.total) < np.abs(clear.rho) / 2]
+    if cancelled @ cancelled > clear.rho @ clear.rho / 2:
         return "cancellation"
     return "null_space" if in_null_space > 0.5 else None

@@ -4,6 +4,7 @@ import numpy as np
 
 from analogies_spark.maths.terms import ErrorTerms
 
+PARTNERS = 4
 _ROWS_AT_ONCE = 512
 
 
@@ -22,16 +23,18 @@ def closest_pairs(
 ) -> np.ndarray:
     """Rows (left id, right id) of two different ids whose vectors are closest, closest first.
 
-    Each left id comes once, with its best partner, so that no one word fills the list.
+    Each left id comes with its few best partners only, so that no one word fills the list.
     """
     if not len(left) or not len(right):
         return np.zeros((0, 2), np.int64)
-    partners, distances = np.zeros(len(left), np.int64), np.zeros(len(left))
+    few = min(PARTNERS, len(right))
+    partners, distances = np.zeros((len(left), few), np.int64), np.zeros((len(left), few))
     right_squares = np.square(right).sum(axis=1)
     for first in range(0, len(left), _ROWS_AT_ONCE):
         rows = slice(first, first + _ROWS_AT_ONCE)
         squares = np.square(left[rows]).sum(axis=1, keepdims=True) + right_squares - 2 * left[rows] @ right.T
         squares[left_ids[rows, None] == right_ids] = np.inf
-        partners[rows], distances[rows] = squares.argmin(axis=1), squares.min(axis=1)
-    order = np.argsort(distances, kind="stable")[: min(top, np.isfinite(distances).sum())]
-    return np.column_stack([left_ids[order], right_ids[partners[order]]])
+        partners[rows] = np.argpartition(squares, few - 1, axis=1)[:, :few]
+        distances[rows] = np.take_along_axis(squares, partners[rows], axis=1)
+    order = np.argsort(distances.ravel(), kind="stable")[: min(top, np.isfinite(distances).sum())]
+    return np.column_stack([left_ids[order // few], right_ids[partners.ravel()[order]]])

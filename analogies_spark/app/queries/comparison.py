@@ -8,12 +8,13 @@ from scipy.sparse import csr_array
 
 from analogies_spark.app.evaluation.estimates import as_columns
 from analogies_spark.app.queries.columns import WordSet, set_columns, word_columns
+from analogies_spark.app.queries.search import within
 from analogies_spark.app.queries.study import Study
 from analogies_spark.maths.cosine import unit
 from analogies_spark.maths.dependence import Interval, departures, sigma_interval, tau_interval
 from analogies_spark.maths.elementwise import clearly_different, induced, well_observed
 from analogies_spark.maths.false_positives import cancelled_share, false_positive, null_share
-from analogies_spark.maths.folds import FOLDS, FoldSums
+from analogies_spark.maths.folds import FoldSums
 from analogies_spark.maths.terms import ErrorTerms, SetColumns, conditional_independence_error, error_terms
 
 if TYPE_CHECKING:
@@ -29,12 +30,26 @@ _NEED_BOTH_SETS = (
 
 
 def compare(
-    study: Study, w: WordSet, w_star: WordSet, smoothing: float, foreign: "Foreign | None" = None
+    study: Study,
+    w: WordSet,
+    w_star: WordSet,
+    smoothing: float,
+    foreign: "Foreign | None" = None,
+    folds: np.ndarray | None = None,
 ) -> Record:
-    """docs/asking.md describes each field. If a set is unseen, only the total exists."""
+    """docs/asking.md describes each field. If a set is unseen, only the total exists.
+
+    `folds` marks those from which the paraphrase error may be estimated, if not from all.
+    """
     sums = [study.estimator.sums(each.by_fold) for each in (w, w_star)]
-    record = {"set": w.words, "set_star": w_star.words, "support": w.support, "support_star": w_star.support}
-    record |= {name: values[0] for name, values in as_columns(study.estimator.paraphrase(*sums)).items()}
+    record: Record = {
+        "set": w.words,
+        "set_star": w_star.words,
+        "support": w.support,
+        "support_star": w_star.support,
+    }
+    judged = sums if folds is None else [within(each, folds) for each in sums]
+    record |= {name: values[0] for name, values in as_columns(study.estimator.paraphrase(*judged)).items()}
     record |= dict.fromkeys(_NEED_BOTH_SETS) | {"well_observed": 0}
     mean = study.tables.model["mean"]
     record["cosine"] = unit((w.w - mean).sum(axis=0)) @ unit((w_star.w - mean).sum(axis=0))
@@ -62,7 +77,7 @@ def compare(
     if smoothing == study.settings.smoothing:
         projected = {name: study.project(vector) for name, vector in vectors.items()}
         record["norms"]["projected"] = norms(projected)
-        record["null_share"] = null_share(explicit["total"], projected["total"], study.gram)
+        record["null_share"] = null_share(explicit["total"], projected["total"], study.inverse_gram)
         if foreign and (mapped := foreign.terms(w.words, w_star.words, projected)):
             record["norms"]["foreign"] = dict.fromkeys(TERMS) | mapped
     if is_seen:
@@ -75,16 +90,24 @@ def vectors_by_name(terms: ErrorTerms) -> dict[str, np.ndarray]:
     return {name: np.broadcast_to(getattr(terms, name), terms.rho.shape) for name in TERMS}
 
 
+def _at(terms: ErrorTerms, contexts: np.ndarray) -> ErrorTerms:
+    return ErrorTerms(terms.rho[contexts], terms.sigma[contexts], terms.tau)
+
+
 def norms(vectors: dict[str, np.ndarray]) -> Record:
     return {name: np.linalg.norm(vectors[name]) if name in vectors else None for name in TERMS}
 
 
-def _carriers(study: Study, term: np.ndarray, weight: np.ndarray) -> list[Record]:
-    """The contexts that add most to Σ weight · term²."""
+def _carriers(
+    study: Study, term: np.ndarray, weight: np.ndarray, firm: np.ndarray | None = None
+) -> list[Record]:
+    """The contexts that add most to Σ weight · term². Those that are `firm`, or well observed, come first."""
     among = np.flatnonzero((weight > 0) & (np.abs(term) > 1e-9))
-    top = among[np.argsort(-weight[among] * term[among] ** 2, kind="stable")[:_CARRIERS]]
+    doubtful = np.zeros(len(among), bool) if firm is None else ~firm[among]
+    top = among[np.lexsort((-weight[among] * term[among] ** 2, doubtful))[:_CARRIERS]]
     return [
-        {"context": word, "value": value} for word, value in zip(study.spell(top), term[top], strict=True)
+        {"context": word, "value": term[i]} | ({} if firm is None else {"well_observed": firm[i]})
+        for word, i in zip(study.spell(top), top, strict=True)
     ]
 
 
@@ -99,20 +122,18 @@ def _add_elementwise(
     """What can be said context by context, where the sets were seen often enough."""
     one, other = (induced(each.by_fold) for each in sets)
     firm, clear = well_observed(one, other) & defined, clearly_different(one, other) & defined
-    clear_terms = ErrorTerms(terms.rho[clear], terms.sigma[clear], terms.tau)
+    clear_terms = _at(terms, clear)
     if record["norms"]["projected"]:
         is_different = record["verdict"] == "different"
         record["false_positive"] = false_positive(
             record["cosine"], is_different, clear_terms, record["null_share"]
         )
+    for name in ("rho", "sigma"):
+        record["carriers"][name] = _carriers(study, getattr(terms, name), (one.p + other.p) * defined, firm)
     if not firm.any():
         return
     record["well_observed"] = firm.sum()
-    record["norms"]["well_observed"] = norms(
-        {name: vector[firm] for name, vector in vectors_by_name(terms).items()}
-    )
-    for name in ("rho", "sigma"):
-        record["carriers"][name] = _carriers(study, getattr(terms, name), (one.p + other.p) * firm)
+    record["norms"]["well_observed"] = norms(vectors_by_name(_at(terms, firm)))
     largest = np.flatnonzero(firm)[np.abs(terms.rho[firm]).argmax()]
     record["largest_rho"] = {
         "context": study.spell([largest])[0],
@@ -128,7 +149,7 @@ def _dependence_estimates(
     study: Study, sets: tuple[WordSet, WordSet], sums: list[FoldSums], columns: tuple[SetColumns, SetColumns]
 ) -> Record:
     """σ and τ with intervals: of each set, and of their difference. One word has neither."""
-    exact = np.ones((1, FOLDS))  # Equal folds add no noise.
+    exact = study.fold_sizes[None].astype(float)  # Counts in proportion to the text add no noise.
     totals = [each.by_fold.sum(axis=1)[None] if len(each.words) > 1 else exact for each in sets]
     away = [_departure(study, each, own) for each, own in zip(sets, sums, strict=True)]
 

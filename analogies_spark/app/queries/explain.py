@@ -8,7 +8,7 @@ from analogies_spark.app.queries.columns import word_sets
 from analogies_spark.app.queries.comparison import Record, compare
 from analogies_spark.app.queries.counts import Words
 from analogies_spark.app.queries.nearest import analogy_cosines, best, rank_of
-from analogies_spark.app.queries.search import completions
+from analogies_spark.app.queries.search import CHOOSING, completions
 from analogies_spark.app.queries.study import Study
 from analogies_spark.maths.cosine import unit
 
@@ -37,13 +37,14 @@ def explain(
         score = scores[study.tables.word_ids[word]]
         return {"word": word, "rank": rank_of(study, scores, word, given), "score": score}
 
+    def explained(word: str) -> Record:
+        ways, sides = [way for way, each in found.items() if word in each], (sets[b, a_star], sets[word, a])
+        held_out = ways == ["paraphrase_error"]
+        record = compare(study, *sides, smoothing, foreign, ~CHOOSING if held_out else None)
+        return placed(word) | {"found_by": ways, "held_out": held_out} | record
+
     return {
         "question": given,
         "nearest": [placed(word) for word in nearest],
-        "candidates": [
-            placed(word)
-            | {"found_by": [way for way, each in found.items() if word in each]}
-            | compare(study, sets[b, a_star], sets[word, a], smoothing, foreign)
-            for word in candidates
-        ],
+        "candidates": [explained(word) for word in candidates],
     }

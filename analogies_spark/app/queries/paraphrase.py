@@ -28,12 +28,12 @@ def paraphrase(study: Study, words: Words, top: int, smoothing: float, foreign: 
         own, p = _kl_lambda(study, smoothing), study.tables.p_word
         column = set_columns(study, w, own).pmi
         kl = study.cache.remember(
-            ("kl", sorted(words), own), lambda: kl_divergences(column, _entries(study), p, own)
+            ("kl", tuple(sorted(words)), own), lambda: kl_divergences(column, _entries(study), p, own)
         )
         found |= {"kl": best(study, -kl[0], top, words), "kl_reverse": best(study, -kl[1], top, words)}
     candidates = list(dict.fromkeys(word for each in found.values() for word in each))
     sets = word_sets(study, [(word,) for word in candidates])
-    records = [
+    records: list[Record] = [
         {"word": word, "rank": rank_of(study, scores, word, words)}
         | {"found_by": [way for way, each in found.items() if word in each]}
         | _compared(study, w, sets[(word,)], smoothing, foreign)
@@ -89,4 +89,5 @@ def _kl_lambda(study: Study, smoothing: float) -> float:
 
 def _entries(study: Study) -> Entries:
     for batch in study.tables.scan(PMI, ["word_id", "context_id", "pmi"]):
-        yield batch["word_id"].to_numpy(), batch["context_id"].to_numpy(), batch["pmi"].to_numpy()
+        words, contexts, pmi = (column.to_numpy() for column in batch.columns)
+        yield words, contexts, pmi.astype(np.float32)  # enough to rank by, and its logarithms are quicker

@@ -14,13 +14,14 @@ from analogies_spark.maths.folds import FOLDS, MIN_FOLDS, FoldSums
 from analogies_spark.maths.word_sets import NO_WORD
 
 SHORTLIST = 100
-ALL_FOLDS = np.ones(FOLDS, bool)
+# The best of thousands of sets looks better than it is, so half of the folds choose and the others judge.
+CHOOSING = np.arange(FOLDS) % 2 == 0
 # A more frequent anchor is screened on a sample of the blocks. This is 200,000 occurrences at window 10.
 _CENTRES_SCREENED = 80_000_000
 
 
 def mean_contexts(
-    study: Study, anchor: str, partners: np.ndarray, folds: np.ndarray = ALL_FOLDS
+    study: Study, anchor: str, partners: np.ndarray, folds: np.ndarray = CHOOSING
 ) -> tuple[np.ndarray, np.ndarray]:
     """The partners x whose {anchor, x} is in enough of the marked `folds`, and those sets' mean φ.
 
@@ -48,6 +49,21 @@ def mean_contexts(
     return partners[seen], sums[seen] / n[seen].sum(axis=1, keepdims=True)
 
 
+def within(sums: FoldSums, folds: np.ndarray) -> FoldSums:
+    return FoldSums(sums.x * folds[:, None], sums.n * folds)
+
+
+def upper_bounds(study: Study, left: FoldSums, right: FoldSums) -> np.ndarray:
+    """The upper ends of the intervals in the choosing folds. An estimate below zero is luck, and earns nothing."""
+    estimates = study.estimator.paraphrase(within(left, CHOOSING), within(right, CHOOSING))
+    return estimates.high - np.minimum(estimates.error, 0)
+
+
+def least_first(values: np.ndarray) -> np.ndarray:
+    """The places of the values that are not NaN."""
+    return np.argsort(values, kind="stable")[: np.count_nonzero(~np.isnan(values))]
+
+
 def fold_sums_of(study: Study, sets: list[Words]) -> FoldSums:
     return study.estimator.sums(study.counter.counts(sets).by_fold)
 
@@ -56,7 +72,7 @@ def completions(study: Study, target: Words, anchor: str, leaving_out: Words) ->
     """The words x for which {x, anchor} most surely paraphrases the target: by the interval's upper end."""
 
     def search() -> np.ndarray:
-        goal = fold_sums_of(study, [target])
+        goal = within(fold_sums_of(study, [target]), CHOOSING)
         if np.count_nonzero(goal.n) < MIN_FOLDS:
             return np.zeros(0, np.int64)
         everyone = np.setdiff1d(np.flatnonzero(study.tables.p_word), study.ids(leaving_out))
@@ -64,7 +80,6 @@ def completions(study: Study, target: Words, anchor: str, leaving_out: Words) ->
         means -= goal.x[0].sum(axis=0) / goal.n.sum()
         ids = ids[np.argsort(np.einsum("ij,ij->i", means, means), kind="stable")[:SHORTLIST]]
         sums = fold_sums_of(study, [(word, anchor) for word in study.spell(ids)])
-        high = study.estimator.paraphrase(goal[np.zeros(len(ids), int)], sums).high
-        return ids[np.argsort(high, kind="stable")[: np.count_nonzero(~np.isnan(high))]]
+        return ids[least_first(upper_bounds(study, goal[np.zeros(len(ids), int)], sums))]
 
     return study.spell(study.cache.remember(("completions", target, anchor, leaving_out), search))

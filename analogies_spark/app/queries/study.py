@@ -14,9 +14,12 @@ from analogies_spark.errors import AnalogiesError
 from analogies_spark.formats.entries import normalise
 from analogies_spark.formats.tokenizer import TokenRule
 from analogies_spark.limits import MAX_SET_SIZE
+from analogies_spark.maths.folds import FOLDS
 from analogies_spark.maths.scale import unrelated_scale
+from analogies_spark.maths.word_sets import set_id
 from analogies_spark.settings import Settings, checked
 from analogies_spark.tables.location import Location
+from analogies_spark.tables.schemas import TOKENS
 from analogies_spark.tables.store import Store
 
 _WORDS_SUGGESTED_FROM = 100_000
@@ -49,11 +52,23 @@ class Study:
         estimator = Estimator(self.tables, self.settings.margin, self.tokens)
 
         def scale() -> np.ndarray:
-            by_fold = self.counter.counts(self.tables.reference_sets).by_fold
+            by_fold = self.counter.counts(sorted(self.tables.reference_sets, key=set_id)).by_fold
             return np.array(unrelated_scale(estimator.sums(by_fold)))
 
         estimator.scale = float(self.cache.remember("scale", scale))
         return estimator
+
+    @cached_property
+    def fold_sizes(self) -> np.ndarray:
+        """The number of tokens in each fold."""
+
+        def add_up() -> np.ndarray:
+            blocks = self.tables.scan(TOKENS, ["fold", "length"])
+            return np.sum(
+                [np.bincount(*(c.to_numpy() for c in each.columns), FOLDS) for each in blocks], axis=0
+            )
+
+        return self.cache.remember("fold sizes", add_up)
 
     @cached_property
     def c_dagger(self) -> np.ndarray:
@@ -61,9 +76,9 @@ class Study:
         return self.tables.vectors_of(self.tables.block, "c_dagger")
 
     @cached_property
-    def gram(self) -> np.ndarray:
-        """C†·C†ᵀ."""
-        return (self.c_dagger.T @ self.c_dagger).astype(np.float64)
+    def inverse_gram(self) -> np.ndarray:
+        """(C†·C†ᵀ)⁻¹."""
+        return np.linalg.inv((self.c_dagger.T @ self.c_dagger).astype(np.float64))
 
     def project(self, column: np.ndarray) -> np.ndarray:
         """C† times a vector over all contexts."""

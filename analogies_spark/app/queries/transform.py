@@ -10,10 +10,18 @@ from analogies_spark.app.queries.columns import WordSet, set_columns, word_colum
 from analogies_spark.app.queries.comparison import Record, compare, norms, vectors_by_name
 from analogies_spark.app.queries.counts import Words
 from analogies_spark.app.queries.nearest import centred
-from analogies_spark.app.queries.search import SHORTLIST, fold_sums_of, mean_contexts
+from analogies_spark.app.queries.search import (
+    CHOOSING,
+    SHORTLIST,
+    fold_sums_of,
+    least_first,
+    mean_contexts,
+    upper_bounds,
+    within,
+)
 from analogies_spark.app.queries.study import Study
 from analogies_spark.maths.cosine import unit
-from analogies_spark.maths.folds import FOLDS, FoldSums
+from analogies_spark.maths.folds import FoldSums
 from analogies_spark.maths.terms import error_terms
 from analogies_spark.maths.transformation import analogy_terms, closest_pairs, common_offset
 from analogies_spark.maths.word_sets import NO_WORD
@@ -22,16 +30,13 @@ from analogies_spark.tables.snapshot import by_frequency
 Pairs = Sequence[Words]
 Parameters = tuple[Words, Words]  # W⁺ and W⁻
 
-# The best of millions of parameters looks better than it is, so other folds judge it.
-_SEARCHED = np.arange(FOLDS) % 2 == 0
-
 
 def search_parameters(study: Study, pairs: Pairs, among: int, top: int) -> Record:
     """W⁺ and W⁻ of at most one word each, ranked by the pair that they transform least surely."""
     found = study.cache.remember(("parameters", tuple(pairs), among), lambda: _search(study, pairs, among))
     chosen = [((), ()), *_spelled(study, found[:top])]
     left, right = _sums(study, pairs, chosen)
-    estimates = as_columns(study.estimator.paraphrase(_only(left, ~_SEARCHED), _only(right, ~_SEARCHED)))
+    estimates = as_columns(study.estimator.paraphrase(within(left, ~CHOOSING), within(right, ~CHOOSING)))
     supports = study.counter.counts(_sets(pairs, chosen)).support.reshape(len(chosen), len(pairs), 2)
     words = list({word: None for each in (*pairs, *(a + b for a, b in chosen)) for word in each})
     w = dict(zip(words, centred(study, words), strict=True))
@@ -111,16 +116,15 @@ def _search(study: Study, pairs: Pairs, among: int) -> np.ndarray:
     partners = np.append(NO_WORD, np.setdiff1d(by_frequency(study.tables.p_word)[:among], own))
     sides = []
     for anchors in zip(*pairs, strict=True):
-        screened = [mean_contexts(study, anchor, partners, _SEARCHED) for anchor in anchors]
+        screened = [mean_contexts(study, anchor, partners) for anchor in anchors]
         ids = reduce(np.intersect1d, (seen for seen, _ in screened))
         sides.append((ids, np.hstack([means[np.searchsorted(seen, ids)] for seen, means in screened])))
     found = closest_pairs(*sides[0], *sides[1], SHORTLIST)
     if not len(found):
         return found
-    left, right = _sums(study, pairs, _spelled(study, found))
-    high = study.estimator.paraphrase(_only(left, _SEARCHED), _only(right, _SEARCHED)).high
-    worst = high.reshape(len(found), len(pairs)).max(axis=1)
-    return found[np.argsort(worst, kind="stable")[: np.count_nonzero(~np.isnan(worst))]]
+    bounds = upper_bounds(study, *_sums(study, pairs, _spelled(study, found)))
+    found = found[least_first(bounds.reshape(len(found), len(pairs)).max(axis=1))]
+    return found[np.sort(np.unique(found[:, 0], return_index=True)[1])]  # each W⁺ with its best W⁻
 
 
 def _spelled(study: Study, rows: np.ndarray) -> list[Parameters]:
@@ -140,7 +144,3 @@ def _sets(pairs: Pairs, parameters: Sequence[Parameters]) -> list[Words]:
 def _sums(study: Study, pairs: Pairs, parameters: Sequence[Parameters]) -> tuple[FoldSums, FoldSums]:
     sums = fold_sums_of(study, _sets(pairs, parameters))
     return sums[::2], sums[1::2]
-
-
-def _only(sums: FoldSums, folds: np.ndarray) -> FoldSums:
-    return FoldSums(sums.x * folds[:, None], sums.n * folds)

@@ -1,0 +1,146 @@
+import subprocess
+import sys
+
+import numpy as np
+import pyarrow as pa
+import pytest
+
+from analogies_spark import open_run
+from analogies_spark.app.queries import cache, counts, search, stored_text
+from analogies_spark.app.queries.study import Study
+from analogies_spark.tables.file_access import FileAccess
+from analogies_spark.tables.location import Location
+from analogies_spark.tables.schemas import SEAMS, TOKENS, VOCABULARY, WORD_COUNTS
+from analogies_spark.tables.snapshot import Snapshot
+
+
+@pytest.fixture
+def empty_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    return tmp_path / "cache"
+
+
+@pytest.fixture
+def passes(monkeypatch):
+    """Grows by one for each pass over the tokens."""
+    calls, original = [], stored_text.blocks_holding
+    monkeypatch.setattr(stored_text, "blocks_holding", lambda *given: calls.append(given) or original(*given))
+    return calls
+
+
+def test_any_sets_are_counted_as_defined_in_one_pass(location, truth, empty_cache, passes):
+    sets = [
+        ("king", "woman"),
+        ("the",),
+        ("man", "man"),
+        ("a.c", "naïve", "the"),
+        ("man", "royal", "the", "the"),
+    ]
+    sets += [("comet", "man"), ("comet", "king"), ("woman", "king")]
+    study = Study(str(location))
+    assert study.tables.words.to_pylist() == truth.words
+    assert len(study.tables.read(SEAMS)) > 1
+    found = study.counter.counts(sets)
+    for number, words in enumerate(sets):
+        assert found.of(number).by_fold.sum(axis=0) == pytest.approx(truth.counts(words)), words
+    assert found.support[-3:].tolist() == [truth.support(*words) for words in sets[-3:]]
+    assert len(passes) == 1
+
+
+def test_a_run_without_sets_gives_the_same_answer(location, asked, empty_cache, monkeypatch):
+    expected = asked.explain("man", "king", "woman", "queen")["candidates"][0]
+    monkeypatch.setattr(counts.SetCounter, "_stored", lambda *_: {})
+    monkeypatch.setenv("XDG_CACHE_HOME", str(empty_cache / "other"))
+    found = open_run(location).explain("man", "king", "woman", "queen")["candidates"][0]
+    for name in ("support", "support_star", "paraphrase_error", "paraphrase_high", "sigma_high", "tau_low"):
+        assert found[name] == pytest.approx(expected[name], rel=1e-4)
+
+
+def test_a_question_is_counted_once_and_leaves_the_location_alone(location, empty_cache, passes):
+    def listing():
+        return {path: path.stat().st_mtime_ns for path in location.rglob("*")}
+
+    before = listing()
+    first = open_run(location).paraphrase(["hot", "dog"], against="hound")
+    assert open_run(location).paraphrase(["hot", "dog"], against="hound") == first
+    assert len(passes) == 1
+    assert listing() == before
+
+    for path in empty_cache.rglob("*.npz"):
+        path.write_bytes(path.read_bytes()[:100])
+    assert open_run(location).paraphrase(["hot", "dog"], against="hound") == first
+
+
+def test_an_unwritable_cache_fails_no_question(location, truth, empty_cache):
+    empty_cache.write_text("A file stands where the folder should be.")
+    assert open_run(location).paraphrase(["hot", "dog"], "hound")["support"] == truth.support("hot", "dog")
+
+
+def test_runs_do_not_share_cached_counts(small_run, empty_cache):
+    first, second = (Study(str(small_run), run).counter.counts([("w1", "w2")]) for run in ("first", "second"))
+    assert 0 < first.support[0] < second.support[0]
+
+
+def test_the_cache_drops_its_oldest_entries_and_no_other_file(empty_cache, monkeypatch):
+    jar = empty_cache / "analogies-spark" / "delta.jar"
+    jar.parent.mkdir(parents=True)
+    jar.write_bytes(bytes(30_000))
+    monkeypatch.setattr(cache, "MAX_BYTES", 20_000)
+    kept = cache.Cache("run")
+    for key in range(5):
+        kept.remember(key, lambda: np.zeros(1000))
+    assert sum(kept.get(key) is not None for key in range(5)) == 2
+    assert jar.exists()
+
+
+def test_a_rare_word_is_sought_only_in_its_pieces_and_in_blocks_that_borrow_it(tmp_path):
+    texts, same = (
+        ["x\x1frare", "x\x1fx", "x\x1frarer", "rare\x1fx"],
+        {"batch": ["b"] * 4, "source": ["s"] * 4},
+    )
+    blocks = same | {"document_id": [0] * 4, "block_id": range(4)}
+    numbers = {name: [2] * 4 for name in ("fold", "length", "characters", "unspaced", "dropped", "broken")}
+    rows = {
+        # The last piece is not listed for the word, so finding it would show that it was read.
+        TOKENS: TOKENS.build(**blocks, **numbers, is_whole=[False] * 4, piece=[0, 1, 1, 2], tokens=texts),
+        SEAMS: SEAMS.build(**blocks, before=[[], [1], [0], [-1]], after=[[0], [0], [0], []]),
+        WORD_COUNTS: WORD_COUNTS.build(batch=["b"], word=["rare"], count=[1], pieces=[[0]]),
+        VOCABULARY: VOCABULARY.build(word_id=[0, 1], word=["x", "rare"], count=[5, 1]),
+    }
+    access = FileAccess(location := Location.parse(str(tmp_path)))
+    for table, each in rows.items():
+        access.write(table, each, None)
+    tables = Snapshot(location, access, {table.name: access.version(table) for table in rows})
+    found = pa.Table.from_batches(stored_text.blocks_holding(tables, np.array([1])))
+    assert found.select(["block_id", "before"]).to_pydict() == {"block_id": [0, 1], "before": [[], [1]]}
+
+
+def test_one_pass_gives_the_mean_context_of_every_set_of_an_anchor(study, truth, passes):
+    ids, means = search.mean_contexts(study, "man", np.arange(len(truth.words)), np.ones(32, bool))
+    assert len(passes) == 1
+    assert set(truth.words) - set(study.spell(ids)) <= {"hermit", "comet"}
+    for word in ("the", "man", "hound"):
+        weights = truth.counts(["man", word])[study.tables.block]
+        expected = np.average(study.estimator.phi, axis=0, weights=weights)
+        assert means[ids == truth.ids[word]][0] == pytest.approx(expected, abs=1e-4)
+
+
+def test_a_frequent_anchor_is_screened_on_a_sample_but_judged_in_full(
+    location, truth, empty_cache, monkeypatch, passes
+):
+    monkeypatch.setattr(search, "_CENTRES_SCREENED", 2_000_000)
+    found = open_run(location).explain("man", "king", "woman")["candidates"]
+    (queen,) = (each for each in found if each["word"] == "queen")
+    assert max(stride for _, _, stride in passes) > 1
+    assert "paraphrase_error" in queen["found_by"]
+    assert queen["support_star"] == truth.support("queen", "man")
+
+
+def test_counted_sets_need_neither_spark_nor_numba(location):
+    program = f"""
+import sys, analogies_spark
+assert "numpy" not in sys.modules
+analogies_spark.open_run({str(location)!r}).explain("man", "king", "woman", "queen")
+assert not {{"pyspark", "numba", "scipy.stats", "matplotlib"}} & sys.modules.keys()
+"""
+    assert subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stderr == ""
