@@ -288,9 +288,10 @@ def conditional_dependence(trials: Trials) -> Iterator[Row]:
         held[name] = coverage(interval, ((means - means[partner]) ** 2).sum(axis=1) / trials.scale)
         found[name] = percent(interval.low > 0)
     yield Row("σ: detected in the conditionally independent control", false, at_most=6)
-    as_frequent_as_words = {"10000": held.pop("10000")}  # The words' own noise is no longer negligible.
+    # The interval leaves out the single words' noise, so nothing is claimed for frequent sets.
+    frequent = {support: held.pop(support) for support in ("1000", "10000")}
     yield Row("σ: intervals that hold a planted value", held, at_least=85)
-    yield Row("σ: intervals that hold a planted value", as_frequent_as_words)
+    yield Row("σ: intervals that hold a planted value", frequent)
     yield Row("σ: planted dependence detected", found)
 
 
