@@ -45,11 +45,10 @@ _DECLARED = (
     ),
     View(
         "vectors",
-        "word, with w less the mean embedding and its length, as cosines need them",
+        "word, with w less the mean embedding, as cosines need it",
         """
-        SELECT word, vector, sqrt(aggregate(vector, 0D, (sum, x) -> sum + x * x)) AS length
-        FROM (SELECT e.word, zip_with(e.w, m.mean, (w, mean) -> w - mean) AS vector
-              FROM {embeddings} e CROSS JOIN {models} m)
+        SELECT word_id, word, zip_with(w, mean, (x, y) -> x - y) AS vector
+        FROM {embeddings} CROSS JOIN {models}
         """,
     ),
     View(

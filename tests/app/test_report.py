@@ -13,7 +13,7 @@ from analogies_spark.app.report.analogy_figures import zigzag
 from analogies_spark.app.report.drawing import as_files, house_style
 from analogies_spark.app.report.example import example
 from analogies_spark.app.report.writing import write_report
-from analogies_spark.tables.schemas import ANALOGIES
+from analogies_spark.tables.schemas import ANALOGIES, LINEAR_MAPS
 from tests.brute_force import BruteForce
 from tests.corpora import small_documents
 from tests.stored import stored
@@ -133,6 +133,14 @@ def test_a_run_that_evaluated_nothing_has_the_rest(first, tmp_path):
     write_report(replace(first, record=record, tables=first.store.snapshot(record)), (), str(tmp_path))
     assert {file.stem for file in tmp_path.glob("*.pdf")} == set(FIGURES) - {"categories"}
     assert "This run has no questions" in (tmp_path / "index.html").read_text(encoding="utf-8")
+
+
+def test_other_vectors_show_how_linear_they_are(first, monkeypatch):
+    fit = pa.Table.from_pylist([{"model": "<glove>", "r_squared": 0.625}], LINEAR_MAPS.schema)
+    monkeypatch.setattr(results, "evaluated", lambda tables, table: fit)
+    with house_style():
+        page = "".join(piece for piece in sections.assumptions(first.tables) if isinstance(piece, str))
+    assert "<td>&lt;glove&gt;</td><td>-</td><td>-</td><td>-</td><td>0.625</td>" in page
 
 
 @pytest.mark.parametrize(

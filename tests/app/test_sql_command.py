@@ -82,7 +82,7 @@ def test_a_query_cannot_change_a_table(sql, small_run, query):
         ("SELECT 1,\n wrd FROM vocabulary", r"line 2: .*`wrd` cannot be resolved.*`word`"),
         ("SELECT * FROM vocab", "no table 'vocab'"),
         ("SELECT * FROM other_pmi", "--compare"),
-        ("SELECT 1\nORDER BY , 1", "line 2: Syntax error"),
+        ("SELECT 1\nORDER BY , 1", r"line 2: Syntax error at or near '\S+'\.$"),
         ("SELECT (1", "ends too soon"),
         ("SELEC 1", "cannot start with 'SELEC'"),
         ("SELECT 1 / id FROM range(2)", "Division by zero"),

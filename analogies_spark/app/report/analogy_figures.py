@@ -21,6 +21,7 @@ _TO_PAPER = np.array(
         [0, np.cos(_TILT)],
     ]
 )
+_CLEAR_PIXELS = 7
 _FLOOR = np.array([1, 1, 0])
 _LABEL_PLACES = [(x * far, y * far) for far in (5, 14, 26, 40) for x, y in product((1, -1), (0, 1, -1))]
 
@@ -66,9 +67,9 @@ class _Scene:
     def place(self, *vectors: np.ndarray) -> np.ndarray:
         return over_plane(np.array(vectors), *self._plane)
 
-    def line(self, points: np.ndarray, **look: Any) -> None:
+    def line(self, points: np.ndarray, lw: float = 1.2, **look: Any) -> None:
         self._lines.append(points)
-        self._axes.plot(*(points @ _TO_PAPER).T, **{"lw": 1.2} | look)
+        self._axes.plot(*(points @ _TO_PAPER).T, lw=lw, **look)
 
     def arrow(self, step: np.ndarray, colour: str, name: str) -> None:
         """Go on from the last arrow. The legend has the true length, which no projection keeps."""
@@ -98,7 +99,10 @@ class _Scene:
         _draw_floor(axes, np.vstack([*self._lines, *points.values()]))
         left, bottom, width, height = axes.dataLim.bounds
         # The longest label, that of the sum, goes to the right.
-        axes.set(xlim=(left - 0.04 * width, left + 1.2 * width), ylim=(bottom, bottom + 1.05 * height))
+        axes.set(
+            xlim=(left - 0.04 * width, left + 1.2 * width),
+            ylim=(bottom - 0.01 * height, bottom + 1.05 * height),
+        )
         self._figure.legend(loc="outside lower center", ncols=2, title="length among the embeddings")
         _write_apart(axes, labels, self._lines)
         return self._figure
@@ -112,15 +116,16 @@ def _draw_floor(axes: Axes, points: np.ndarray) -> None:
 
 
 def _write_apart(axes: Axes, labels: list[Label], lines: list[np.ndarray]) -> None:
-    """Put each label at the nearest place where it covers no other, no point and no line."""
+    """Put each label at the nearest place where it is clear of other labels, points and lines."""
     figure = axes.get_figure(root=True)
     assert figure is not None
     figure.draw_without_rendering()
     figure.set_layout_engine("none")
     along = [np.linspace(start, end, 80) for line in lines for start, end in pairwise(line)]
-    ink = axes.transData.transform(np.vstack([*along, *(point for _, point, _ in labels)]) @ _TO_PAPER)
+    ink = axes.transData.transform(np.vstack(along) @ _TO_PAPER)
+    dots = axes.transData.transform(np.array([point for _, point, _ in labels]) @ _TO_PAPER)
     taken: list[Bbox] = []
-    for text, point, look in labels:
+    for number, (text, point, look) in enumerate(labels):
         note = axes.annotate(text, tuple(point @ _TO_PAPER), (0, 0), textcoords="offset points", va="center")
         note.set(zorder=5, **look)
         tried = []
@@ -128,7 +133,9 @@ def _write_apart(axes: Axes, labels: list[Label], lines: list[np.ndarray]) -> No
             note.set(position=(x, y), ha="left" if x > 0 else "right")
             box = note.get_window_extent().padded(1)
             is_cut = not all(figure.bbox.contains(*corner) for corner in box.get_points())
-            tried.append((100 * (box.count_overlaps(taken) + is_cut) + box.count_contains(ink), x, y, box))
+            misleads = box.padded(_CLEAR_PIXELS).count_contains(np.delete(dots, number, axis=0))
+            clashes = box.count_overlaps(taken) + is_cut
+            tried.append((100 * clashes + 30 * misleads + box.count_contains(ink), x, y, box))
         _, x, y, box = min(tried, key=lambda each: each[0])
         note.set(position=(x, y), ha="left" if x > 0 else "right")
         taken.append(box)

@@ -25,7 +25,9 @@ class Example:
 def example(run: PinnedRun, words: Sequence[str], questions: pa.Table) -> Example | None:
     if not (words := words or _default(run, questions)):
         return None
-    study = Study(run.store.location.root, run.record.run_id)
+    # The default run's id may since have been used again, by a run that has not finished.
+    is_last_of_its_id = run.store.ledger.pinned(run.record.run_id) == run.record
+    study = Study(run.store.location.root, run.record.run_id if is_last_of_its_id else None)
     a, a_star, b, *expected = words
     geometry = analogy_geometry(study, a, a_star, b, expected[0] if expected else None, _NEAR)
     a, a_star, b, b_star = geometry.words

@@ -15,7 +15,7 @@ from analogies_spark.app.report.example import Example
 from analogies_spark.app.report.markup import Column, Html, grid, table, tag
 from analogies_spark.app.text_table import cell
 from analogies_spark.settings import flag
-from analogies_spark.tables.schemas import OWN_MODEL, SIMILARITIES
+from analogies_spark.tables.schemas import LINEAR_MAPS, OWN_MODEL, SIMILARITIES
 from analogies_spark.tables.snapshot import Snapshot
 
 ROWS_IN_PAGE = 250_000
@@ -142,6 +142,7 @@ def assumptions(tables: Snapshot) -> Section:
         f"map. The block is the {model['block_words']:,} most frequent words, which alone have context "
         "embeddings.",
     )
+    yield from _linear_maps(tables)
     yield Plate(
         "figure2",
         charts.histogram(pmi),
@@ -157,6 +158,16 @@ def assumptions(tables: Snapshot) -> Section:
             "W = C would need a matrix with no negative eigenvalue. These are the eigenvalues that were "
             "kept, of the block's weighted PMI less its constant, log λ.",
         )
+
+
+def _linear_maps(tables: Snapshot) -> Section:
+    if len(maps := results.evaluated(tables, LINEAR_MAPS)):
+        yield tag(
+            "p", "For other vectors, A2 is measured by fitting a linear map from our PMI columns to them."
+        )
+        shown = maps.select(["model", "k", "fitted_words", "held_out_words", "r_squared", "cosine"])
+        header = ["model", "k", "words fitted", "words held out", "R² on those", "their mean cosine"]
+        yield table(header, (list(row.values()) for row in shown.sort_by("model").to_pylist()))
 
 
 Fact = tuple[str, str, object]

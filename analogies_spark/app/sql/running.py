@@ -81,6 +81,8 @@ def _mistakes_in_one_line(statement: Statement, scope: Mapping[str, Relation]) -
             name := re.search(r"`(\w+)` cannot", cause)
         ):
             raise AnalogiesError(why_missing(name[1], scope)) from error
+        if statement.tokens.count("(") == statement.tokens.count(")"):
+            cause = cause.replace(": missing ')'", "")  # That bracket is ours.
         place = _LINE.search(str(error))
         line = int(place[1]) - 1 if place else 0
         if line > statement.text.count("\n") + 1:
