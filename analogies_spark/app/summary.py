@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from analogies_spark.app.text_table import text_table
 from analogies_spark.tables.ledger import Record
-from analogies_spark.tables.schemas import ANALOGIES, OWN_MODEL, RELATIONS, SIMILARITIES
+from analogies_spark.tables.schemas import ANALOGIES, LINEAR_MAPS, OWN_MODEL, RELATIONS, SIMILARITIES
 from analogies_spark.tables.snapshot import Snapshot
 from analogies_spark.tables.store import Store
 
@@ -65,6 +65,9 @@ def _results(tables: Snapshot) -> Iterator[str]:
         yield text_table(
             ["model", "similarity", "pairs", "covered", "Spearman"], (r.values() for r in ratings.to_pylist())
         )
+    if len(fits := tables.read(LINEAR_MAPS, ["model", "held_out_words", "r_squared", "cosine"])):
+        header = ["linear map from PMI to", "held-out words", "R²", "mean cosine"]
+        yield text_table(header, (row.values() for row in fits.to_pylist()))
     own = analogies.filter((pc.field("model") == OWN_MODEL) & pc.field("rank").is_valid())
     if len(own):
         yield _examples(own)

@@ -307,6 +307,21 @@ SIMILARITIES = Table(
         ("spearman", DOUBLE, "Spearman's ρ between their cosines and their ratings."),
     ),
 )
+LINEAR_MAPS = Table(
+    "linear_maps",
+    "evaluate",
+    "--vectors file, with the fit of a linear map from PMI_λ − log k to its vectors",
+    (
+        _MODEL,
+        ("k", DOUBLE, "A gensim model's number of negative samples; otherwise 1, which is no shift."),
+        ("fitted_words", INT, "The number of words that the map was fitted to; NULL if too few are shared."),
+        ("held_out_words", INT, "The number of words that it was tested on."),
+        ("r_squared", DOUBLE, "The share of their vectors' variance that it explains."),
+        ("cosine", DOUBLE, "Their mean cosine between true and mapped vectors, both centred."),
+        ("product_correlation", DOUBLE, "Of w·c with PMI, on frequent pairs; NULL without context vectors."),
+        ("product_shift", DOUBLE, "The mean of PMI − w·c on those pairs, which equation 1 puts at log k."),
+    ),
+)
 RUNS = Table(
     "runs",
     "",

@@ -7,6 +7,7 @@ import pyarrow as pa
 
 from analogies_spark.app.evaluation.error_terms import error_terms
 from analogies_spark.app.evaluation.estimates import Estimator
+from analogies_spark.app.evaluation.linear_fit import fit_vectors
 from analogies_spark.app.evaluation.models import ForeignModel, Model, StoredModel
 from analogies_spark.app.evaluation.predictions import predict, rate
 from analogies_spark.app.job import EVERYTHING, Details, Job, digest
@@ -16,6 +17,7 @@ from analogies_spark.tables.access import Where
 from analogies_spark.tables.schemas import (
     ANALOGIES,
     EMBEDDINGS,
+    LINEAR_MAPS,
     MODELS,
     PMI,
     RELATIONS,
@@ -42,11 +44,13 @@ def run(job: Job) -> Details:
             f"evaluate: dropped the outdated rows of {', '.join(others)}; give --vectors to redo them"
         )
     models: list[Model] = [StoredModel(tables)]
+    fits = []
     if job.settings.vectors:
         job.progress.step(f"reading {job.settings.vectors}")
-        models.append(
-            ForeignModel(read_vectors(job.settings.vectors, job.files.rule, tables.word_ids), tables)
-        )
+        vectors = read_vectors(job.settings.vectors, job.files.rule, tables.word_ids)
+        models.append(ForeignModel(vectors, tables))
+        _, fit = fit_vectors(tables, vectors, vectors.negative or 1)
+        fits.append(fit | {"model": models[-1].name})
     names = [model.name for model in models]
     takes_all = is_afresh or (job.settings.vectors and not job.files.questions)
     question_sets = job.question_sets() if takes_all else job.files.questions
@@ -70,6 +74,7 @@ def run(job: Job) -> Details:
     store(RELATIONS, _table(RELATIONS, relations), {"question_set": evaluated})
     rated = [each.name for each in job.files.similarities]
     store(SIMILARITIES, _table(SIMILARITIES, ratings), {"model": names, "similarity_set": rated})
+    store(LINEAR_MAPS, _table(LINEAR_MAPS, fits), {"model": names})
     earlier = {} if is_afresh else before
     return {
         "basis": basis,
