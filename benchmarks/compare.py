@@ -40,7 +40,7 @@ def _ratings(options: argparse.Namespace) -> list:
 def whole_job(options: argparse.Namespace, work: Path) -> list[list]:
     location = work / "run"
     settings = "--min-count", options.min_count, "--questions", options.questions, *_ratings(options)
-    ours = product("run", "--input", options.corpus, "--output", location, *settings)
+    ours = product("run", "--input", options.corpus, "--output", location, *settings, *options.more)
     own, targets = scores(location, "pmi"), []
     rows = [["analogies-spark", ours.seconds, ours.peak_gb(), *own.values()], *by_stage(location, ours)]
     for name in (name for name in LEARNERS if name not in options.skip):
@@ -123,7 +123,7 @@ def solvers(options: argparse.Namespace, work: Path) -> list[list]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(description=__doc__, epilog="Other options go to `analogies-spark run`.")
     parser.add_argument(
         "corpus", type=Path, help="lowercase text with spaces between its words, such as text8"
     )
@@ -132,7 +132,8 @@ def main() -> None:
     parser.add_argument("--min-count", type=int, default=5)
     parser.add_argument("--glove", type=Path, help="the folder with GloVe's vocab_count and cooccur")
     parser.add_argument("--skip", nargs="+", default=[], choices=PARTS)
-    options = parser.parse_args()
+    options, more = parser.parse_known_args()
+    options.more = more
     with tempfile.TemporaryDirectory() as folder:
         targets = whole_job(options, Path(folder))
         if "counting" not in options.skip:

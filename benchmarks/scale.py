@@ -45,9 +45,11 @@ def write_questions(path: Path, count: int) -> None:
     path.write_text("\n".join(lines[:count]))
 
 
-def run(work: Path, tokens: int, questions: Path) -> tuple[float, float]:
+def run(work: Path, tokens: int) -> tuple[float, float]:
     corpus, location = work / "corpus.txt", work / "run"
+    shutil.rmtree(location, ignore_errors=True)
     generate(corpus, tokens)
+    write_questions(questions := work / "few.txt", 20)
     job = product("run", "--input", corpus, "--output", location, "--questions", questions, "--min-count", 1)
     rows = {name: n for row in read(location, "runs") for name, n in row["row_counts"]}
     print(f"{tokens:,} tokens, {rows['vocabulary']:,} words, {rows['pmi']:,} pairs")
@@ -56,26 +58,29 @@ def run(work: Path, tokens: int, questions: Path) -> tuple[float, float]:
     )
     sizes = {name: sum(f.stat().st_size for f in (location / name).glob("*.parquet")) for name in rows}
     show(["table", "GB"], [[name, size / 1e9] for name, size in sizes.items() if size > 5e7])
-    shutil.rmtree(location)
     return job.seconds / tokens, job.task_peak_gb()
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tokens", type=int, default=700_000_000)
-    parser.add_argument("--questions", type=int, default=20_000)
+    parser.add_argument("--questions", type=int, default=200_000, help="how many to evaluate at the end")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         if shutil.disk_usage(folder).free < (needed := DISK_BYTES_PER_TOKEN * options.tokens):
             raise SystemExit(
                 f"This needs {needed / 1e9:.0f} GB free in {folder}; set TMPDIR, or lower --tokens."
             )
-        write_questions(questions := Path(folder, "questions.txt"), options.questions)
-        (small, _), (large, task) = (
-            run(Path(folder), n, questions) for n in (options.tokens // 10, options.tokens)
-        )
-    ratio = target("time per token / that of a tenth the size", large / small, at_most=1.3)
-    show(TARGETS, [ratio, target("largest Python task, GB", task, at_most=1)])
+        (small, _), (large, task) = (run(Path(folder), n) for n in (options.tokens // 10, options.tokens))
+        ratio = target("time per token / that of a tenth the size", large / small, at_most=1.3)
+        show(TARGETS, [ratio, target("largest Python task, GB", task, at_most=1)])
+        if options.questions:
+            write_questions(questions := Path(folder, "many.txt"), options.questions)
+            job = product("evaluate", "--output", Path(folder, "run"), "--questions", questions)
+            show(
+                [f"{options.questions:,} questions", "seconds", "peak GB"],
+                by_stage(Path(folder, "run"), job)[-2:],
+            )
 
 
 if __name__ == "__main__":

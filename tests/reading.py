@@ -7,7 +7,7 @@ from deltalake import DeltaTable
 
 
 def rows(location, table, version=None):
-    return DeltaTable(f"{location}/{table}", version).to_pyarrow_table().to_pylist()
+    return DeltaTable(f"{location}/{table}", version).to_pyarrow_dataset().to_table().to_pylist()
 
 
 def runs(location):
@@ -53,5 +53,9 @@ def results(location):
     return found
 
 
+def close_to(value, tolerance=1e-9):
+    return pytest.approx(value, rel=tolerance, abs=tolerance) if isinstance(value, float) else value
+
+
 def assert_same_results(location, expected):
-    assert results(location) == pytest.approx(results(expected), rel=1e-9, abs=1e-9)
+    assert results(location) == {key: close_to(value) for key, value in results(expected).items()}

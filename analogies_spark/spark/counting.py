@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
+from scipy.sparse import csr_array
 
 from analogies_spark.maths.folds import FOLDS
 from analogies_spark.maths.pair_counting import count_margins, count_pairs
@@ -114,18 +115,26 @@ def _pair_rows(_: int, pairs: SparseRows) -> Batches:
     yield pa.record_batch({"word_id": words, "context_id": pairs.columns, "count": pairs.values})
 
 
-def margins(blocks: Flow, windows: Windows) -> DataFrame:
+def margins(blocks: Flow, windows: Windows, word_counts: np.ndarray) -> DataFrame:
     """For each word, its shares `z1` to `z4` of the totals. The first is its margin."""
 
-    def count(batches: Batches) -> Batches:
-        sums = np.zeros((len(windows.words), len(_SHARES)))
-        for text in texts(batches, windows, size=1):
-            sums += count_margins(text, windows.weights, len(sums))
-        seen = np.flatnonzero(sums[:, 0]).astype(np.int32)
-        yield pa.record_batch([seen, *sums[seen].T], names=["word_id", *_SHARES])
+    size, width = len(windows.words), len(_SHARES)
 
-    partial = blocks.then(count).frame(pa.schema({"word_id": "int32"} | dict.fromkeys(_SHARES, "float64")))
-    return partial.groupBy("word_id").agg(*(F.sum(name).alias(name) for name in _SHARES))
+    def emit(batches: Batches) -> Iterator[SparseRows]:
+        sums = np.zeros((size, width))
+        for text in texts(batches, windows, size=1):
+            sums += count_margins(text, windows.weights, size)
+        yield SparseRows.from_entries(*np.nonzero(sums), sums[sums > 0])
+
+    def rows(_: int, summed: SparseRows) -> Batches:
+        shares = csr_array(
+            (summed.values, summed.columns, summed.starts), (len(summed.rows), width)
+        ).toarray()
+        yield pa.record_batch([summed.rows, *shares.T], names=["word_id", *_SHARES])
+
+    tiling = plan_tiles(np.full(size, np.inf), width, _sources(word_counts), whole_rows=True)
+    summed = sum_by_tile(blocks, emit, tiling, tiling.tiles, rows)
+    return summed.frame(pa.schema({"word_id": "int32"} | dict.fromkeys(_SHARES, "float64")))
 
 
 def set_counts(

@@ -1,4 +1,4 @@
-"""Adding up a sparse matrix across tasks. Tiles travel as binary values, so the JVM sees few rows."""
+"""Shuffles whose rows travel in parcels, as binary values: the JVM is slow with many small rows."""
 
 from collections.abc import Callable, Iterable, Iterator
 from itertools import groupby
@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from analogies_spark.maths.sparse_rows import BUFFER_ENTRIES, SparseRows, add_up
 from analogies_spark.maths.tiling import Tiling, cut
+from analogies_spark.maths.word_counting import word_hashes
 from analogies_spark.spark.flow import Batches, Flow
 
 Emit = Callable[[Batches], Iterable[SparseRows]]
@@ -54,6 +55,36 @@ def entries(batches: Batches) -> Iterator[SparseRows]:
             held = []
     if held:
         yield SparseRows.concatenate(held)
+
+
+def by_word(source: Flow, tasks: int) -> Flow:
+    """Bring the rows with the same `word` into one task."""
+    routes = _routes(tasks)
+
+    def pack(batches: Batches) -> Batches:
+        for batch in filter(len, batches):
+            owners = word_hashes(batch["word"]) % tasks
+            order = np.argsort(owners, kind="stable")
+            present, firsts = np.unique(owners[order], return_index=True)
+            parcels = [to_parcel(batch.take(mine)) for mine in np.split(order, firsts[1:])]
+            yield pa.record_batch([routes[present], present.astype(np.int32), parcels], schema=_PARCELS)
+
+    def unpack(batches: Batches) -> Batches:
+        return (
+            rows
+            for batch in batches
+            for each in batch["parcel"]
+            for rows in pa.ipc.open_stream(each.as_buffer())
+        )
+
+    return Flow(source.then(pack).frame(_PARCELS).repartition(tasks, "route"), (unpack,))
+
+
+def to_parcel(batch: pa.RecordBatch) -> bytes:
+    sink = pa.BufferOutputStream()
+    with pa.ipc.new_stream(sink, batch.schema) as stream:
+        stream.write_batch(batch)
+    return sink.getvalue().to_pybytes()
 
 
 def _routes(partitions: int) -> np.ndarray:

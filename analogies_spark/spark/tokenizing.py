@@ -24,12 +24,14 @@ from analogies_spark.formats.corpus import (
 from analogies_spark.formats.files import reason
 from analogies_spark.formats.tokenizer import TokenRule
 from analogies_spark.maths.folds import FOLDS
-from analogies_spark.maths.word_counting import WORD_COUNTS, add_up_words, count_words
+from analogies_spark.maths.word_counting import add_up_words, count_words, frequent_among
 from analogies_spark.spark.flow import Batches, Flow
+from analogies_spark.spark.shuffle import by_word
 
 _PIECE_BYTES = 1 << 20
 _PIECES_IN_TASK = 1 << 24
-_TOKENS_IN_TASK = 50_000_000
+_TOKENS_IN_TASK = 25_000_000
+_WORDS_IN_TASK = 2_000_000
 TOTALLED = ("block_id", "is_whole", "length", "characters", "unspaced", "dropped", "broken")
 
 
@@ -112,14 +114,18 @@ def block_totals(blocks: DataFrame) -> DataFrame:
 
 
 def word_counts(blocks: Flow, tokens: int) -> Flow:
-    """The JVM only moves the partial counts: it takes ten times as long as Arrow to gather their lists."""
-    partial = blocks.then(count_words).frame(WORD_COUNTS)
-    return Flow(partial.repartition(2 + tokens // _TOKENS_IN_TASK, "word"), (add_up_words,))
+    return by_word(blocks.then(count_words), 2 + tokens // _TOKENS_IN_TASK).then(add_up_words)
 
 
-def frequent_words(counts: DataFrame, min_count: int, at_most: int) -> DataFrame:
-    totals = counts.groupBy("word").agg(F.sum("count").alias("count"))
-    return totals.where(F.col("count") >= min_count).orderBy(F.desc("count"), "word").limit(at_most)
+def frequent_words(counts: Flow, rows: int, min_count: int, at_most: int) -> DataFrame:
+    totals = by_word(counts, 1 + rows // _WORDS_IN_TASK).then(
+        lambda batches: frequent_among(batches, min_count)
+    )
+    return (
+        totals.frame(pa.schema({"word": "string", "count": "int64"}))
+        .orderBy(F.desc("count"), "word")
+        .limit(at_most)
+    )
 
 
 def counts_of(words: pa.Array, counts: Flow) -> DataFrame:

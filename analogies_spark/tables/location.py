@@ -54,7 +54,8 @@ class Location:
 
     @property
     def opens_without_spark(self) -> bool:
-        return self.scheme in ("file", "s3", "s3a")
+        """deltalake takes a folder named like `a%20b` for `a b`."""
+        return self.scheme in ("file", "s3", "s3a") and not re.search("%[0-9A-Fa-f]{2}", self.root)
 
     @property
     def schema_sql(self) -> str:

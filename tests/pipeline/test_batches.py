@@ -61,7 +61,7 @@ def test_batches_equal_one_run(grown, at_once):
     assert_same_results(grown, at_once)
     assert np.linalg.norm(product(grown) - product(at_once)) < 0.01 * np.linalg.norm(product(at_once))
     estimates = [[row["paraphrase_error"] for row in rows(each, "analogies")] for each in (grown, at_once)]
-    assert estimates[0] == pytest.approx(estimates[1], abs=0.01) and any(estimates[0])
+    assert estimates[0] == [reading.close_to(each, 0.01) for each in estimates[1]] and any(estimates[0])
 
 
 def test_repeating_a_batch_changes_nothing(add, copy):

@@ -70,7 +70,8 @@ def test_baskets_of_ready_tokens_with_a_window_of_the_whole_document(run, tmp_pa
     baskets = [["Whole Milk", "null", "Tea"], ["Tea", "Whole Milk"], long, long, None]
     source = tmp_path / "shop [1] 100%"
     if kind == "delta":
-        write_deltalake(source, pa.table({"items": baskets}))
+        write_deltalake(tmp_path / "shop", pa.table({"items": baskets}))
+        (tmp_path / "shop").rename(source)
     else:
         source.mkdir()
         pq.write_table(pa.table({"items": baskets}), source / "a.parquet")

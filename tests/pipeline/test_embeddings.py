@@ -4,6 +4,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from scipy.linalg import orthogonal_procrustes
 
 from tests.reading import rows, runs, set_counts
 
@@ -74,4 +75,5 @@ def test_new_embeddings_are_aligned_with_the_last(small_run, dense):
     first = next(row for row in runs(small_run) if row["stage"] == "factorize")
     before = stack(rows(small_run, "embeddings", dict(first["output_versions"])["embeddings"]), "w", 12)
     then, now = before - before.mean(axis=0), dense.w - dense.mean
-    assert np.linalg.norm(now - then) < 0.6 * np.linalg.norm(then)
+    best_rotation, _ = orthogonal_procrustes(now, then)
+    assert np.linalg.norm(now - then) < 1.05 * np.linalg.norm(now @ best_rotation - then)

@@ -114,6 +114,12 @@ def test_single_stages_give_the_same_tables(run, options, example, tmp_path):
     ]
 
 
+def test_a_folder_whose_name_looks_escaped_is_taken_literally(run, options, example, tmp_path):
+    run("tokenize", *options, "--output", tmp_path / "a%20b")
+    assert [path.name for path in tmp_path.iterdir()] == ["a%20b"]
+    assert reading.spelling((tmp_path / "a%20b").rename(tmp_path / "plain")) == reading.spelling(example)
+
+
 def test_a_stage_refuses_other_settings_and_names_the_stage(run, copy):
     with pytest.raises(SystemExit, match=r"--window 2, not 3; run `count` before `factorize`"):
         run("factorize", "--output", copy, "--window", 3)
@@ -162,7 +168,7 @@ def test_a_corpus_too_small_for_any_word_finishes_and_says_so(run, options, copy
 def test_a_newer_format_is_refused_by_name(run, options, copy):
     from deltalake import write_deltalake
 
-    last = DeltaTable(f"{copy}/runs").to_pyarrow_table().slice(0, 1).to_pylist()[0]
+    last = runs(copy)[-1]
     newer = RUNS.build(
         **{name: [value] for name, value in (last | {"format_version": FORMAT_VERSION + 1}).items()}
     )
@@ -174,7 +180,7 @@ def test_a_newer_format_is_refused_by_name(run, options, copy):
 
 def test_a_location_stored_in_format_1_opens_and_grows(run, example, tmp_path):
     """Never make this folder again: it stands for what users have stored."""
-    stored = shutil.copytree(Path(__file__).parents[1] / "stored" / "format-1", tmp_path / "stored")
+    stored = shutil.copytree(Path(__file__).parents[1] / "locations" / "format-1", tmp_path / "stored")
     assert reading.pair_counts(stored) == reading.pair_counts(example)
     assert "0.227" in run("explain", stored, "man", "king", "woman", "queen")
     (tmp_path / "again.txt").write_text(TEXT)

@@ -92,7 +92,7 @@ class _Counter:
             PAIR_COUNTS, counting.pair_counts(blocks, self._windows, self._word_counts(members)), batch=group
         )
         job.progress.step(f"{self._label(group)}margins")
-        shares = counting.margins(blocks, self._windows).toArrow()
+        shares = counting.margins(blocks, self._windows, self._word_counts(members)).toArrow()
         batch = pa.repeat(group, len(shares))
         self._write(
             BATCH_MARGINS, BATCH_MARGINS.build(batch=batch, word_id=shares["word_id"], margin=shares["z1"])

@@ -31,9 +31,9 @@ def choose(job: Job) -> Details:
         counts = _counts(job, words)
     else:
         settings = job.settings
-        chosen = tokenizing.frequent_words(
-            job.frame(WORD_COUNTS, ["word", "count"]), settings.min_count, settings.max_vocabulary
-        )
+        rows = job.store.access.rows(WORD_COUNTS, job.versions[WORD_COUNTS.name])
+        by_batch = job.flow(WORD_COUNTS, ["word", "count"])
+        chosen = tokenizing.frequent_words(by_batch, rows, settings.min_count, settings.max_vocabulary)
         words, counts = chosen.toArrow().columns
     _write(job, words, counts)
     return {"choice": _choice(job), "words": digest(words.to_pylist())}
