@@ -8,11 +8,11 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from analogies_spark import __version__
-from analogies_spark.app.commands import export, housekeeping, pipeline, queries, report, sql
+from analogies_spark.app.commands import export, finding, housekeeping, pipeline, queries, report, sql
 from analogies_spark.app.failures import one_line
 from analogies_spark.errors import AnalogiesError, log_path
 
-_COMMAND_MODULES = (pipeline, queries, housekeeping, export, sql, report)
+_COMMAND_MODULES = (pipeline, queries, finding, housekeeping, export, sql, report)
 
 
 class _Parser(argparse.ArgumentParser):

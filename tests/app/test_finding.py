@@ -1,0 +1,144 @@
+"""`finding`: its answers on planted measures, and its measures on a small run."""
+
+import json
+from itertools import permutations
+
+import numpy as np
+import pyarrow as pa
+import pytest
+
+from analogies_spark.app.finding import analysis, answers, printing
+from analogies_spark.app.finding.controls import CONTROLS, LIKE, choose_controls, supports_beside
+from analogies_spark.app.finding.measuring import SMOOTHINGS, measure
+from analogies_spark.app.finding.questions import question_set, well_supported, word_ids
+from analogies_spark.app.queries.study import Study
+from analogies_spark.maths.resampling import Sample
+from analogies_spark.maths.word_sets import NO_WORD
+
+WORDS = np.array([(2 * i, 2 * i + 1, 2 * j, 2 * j + 1) for i, j in permutations(range(16), 2)])
+SAMPLE, SIZE = Sample.of(WORDS), len(WORDS)
+
+
+@pytest.fixture(autouse=True)
+def _own_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+
+
+@pytest.fixture
+def study(small_run):
+    return Study(str(small_run))
+
+
+def planted(*by_answer):
+    return np.tile(np.array(by_answer, float), (SIZE, *[1] * np.ndim(by_answer)))
+
+
+def test_each_control_gets_its_own_answer():
+    measures = {
+        "corrected": planted(1, 2, 0, 1, np.nan),
+        "raw": planted(1, 0, 2, 2, 2),
+        "support": planted(20, 20, 20, 30, 0),
+    }
+    rows = list(answers.paraphrase(SAMPLE, measures, np.full(SIZE, 20)))
+    found = [[row[name] and row[name]["value"] for row in rows[:4]] for name in ("corrected", "raw")]
+    assert found == [[1, 0, 0.5, None], [0, 1, 1, None]]
+    assert [row["questions"] for row in rows] == [120] * 3 + [0] * 5
+    said = [printing._answer(row["corrected"], 0.5) for row in rows[:3]]
+    assert said == ["yes", "no, the reverse", "not shown"]
+
+
+def test_cancelling_that_independent_words_match_is_no_excess():
+    term = planted((1, 10), (5, 10), (5, 10), (1, 10), (0, 10))
+    measures = {"corrected": planted(*[0] * 5), "sigma": term, "tau": term}
+    for smoothing in SMOOTHINGS:
+        measures[f"observed {smoothing}"] = term
+        measures[f"independent {smoothing}"] = planted((1, 10), (5, 10), (2, 10), (1, 10), (0, 10))
+    rows = [row for row in answers.dependence(SAMPLE, measures) if row["smoothing"] == 0.5]
+    assert [row["observed"]["value"] for row in rows] == pytest.approx([0.9, 0.4, 0.4, 0, -0.1])
+    assert [row["excess"]["value"] for row in rows] == pytest.approx([0, 0, 0.3, 0, 0])
+
+
+def test_a_score_that_only_names_the_category_predicts_nothing_within_it():
+    random = np.random.default_rng(0)
+    categories = np.arange(SIZE) % 2
+    failed = random.random(SIZE) < 0.1 + 0.8 * categories
+    scores = {"exact": failed * 1.0, "category": categories * 1.0, answers.BASELINE: np.zeros(SIZE)}
+    exact, category, _ = answers.failure(SAMPLE, scores, failed, categories)
+    assert (exact["auc"]["low"], exact["over_support"]["value"]) == (1, 0.5)
+    assert category["auc"]["low"] > 0.75 and category["within_category"]["value"] == 0.5
+    assert next(answers.leads(SAMPLE, scores, failed))["lead"]["value"] > 0
+    assert next(answers.failure(SAMPLE, scores, np.arange(SIZE) < 12, categories))["auc"] is None
+
+
+def test_a_small_run_is_too_little_evidence(run, small_run):
+    text = run("finding", small_run)
+    assert "too little evidence for any finding" in text and "[" not in text
+    found = json.loads(run("finding", small_run, "--json", "--run", "first", "--question-set", "questions"))
+    assert (found["asked"], found["enough_evidence"], found["paraphrase"]) == (5, False, [])
+    assert found["questions"] == found["supported"] - 1  # One question has the sets of another.
+
+
+def test_an_unknown_question_set_is_one_line(run, small_run):
+    with pytest.raises(SystemExit, match="no question set 'gogle'; choose from 'questions'"):
+        run("finding", small_run, "--question-set", "gogle")
+
+
+def test_the_right_answer_measures_as_evaluate_stored_it(study):
+    questions = well_supported(question_set(study, None))
+    words = word_ids(study, questions)
+    tried = np.column_stack([words[:, 3], np.full(len(words), NO_WORD)])
+    found = measure(study, words, tried, np.random.default_rng(0))
+    own = {
+        "paraphrase_error": found["corrected"][:, 0],
+        "rho_norm": found["raw"][:, 0],
+        "sigma_error": found["sigma"][:, 0, 0],
+        "support_star": found["support"][:, 0],
+    }
+    for name, values in own.items():
+        assert values == pytest.approx(questions[name].to_numpy(), rel=1e-3, abs=1e-4), name
+    assert found["tau"][:, 0, 0] == pytest.approx(questions["tau"].to_numpy() ** 2)
+    assert len(words) >= 3 and all(np.isnan(values[:, 1]).all() for values in found.values())
+
+
+def test_the_screen_gives_each_sets_support(study):
+    others = ["woman", "king", "male3", "w7", "=1+1"]
+    screened = supports_beside(study, study.ids(["man"]))[study.ids(["man"])].toarray()[0]
+    exact = study.counter.counts([("man", word) for word in others]).support
+    assert screened[study.ids(others)].tolist() == exact.tolist()
+
+
+@pytest.fixture
+def many(study):
+    """Questions over 15 word pairs, which the run did not ask: it has too few for a finding."""
+    template = well_supported(question_set(study, None)).to_pylist()[0]
+    rows = []
+    for number, (i, j) in enumerate(permutations(range(15), 2)):
+        words = {"a": f"male{i}", "a_star": f"plain{i}", "b": f"male{j}", "b_star": f"plain{j}"}
+        rows.append(template | words | {"answers": [f"plain{j}"], "rank": 1 + number % 2})
+    supports = study.counter.counts([(row["a"], row["b_star"]) for row in rows]).support.tolist()
+    return pa.Table.from_pylist([row | {"support_star": n} for row, n in zip(rows, supports, strict=True)])
+
+
+def test_controls_are_wrong_answers_of_like_support(study, many):
+    words, chosen = word_ids(study, many), choose_controls(study, many, many, np.random.default_rng(0))
+    assert (chosen[:, CONTROLS.index("b_itself")] == words[:, 2]).all()
+    question, kind = np.nonzero(chosen[:, :3] != NO_WORD)
+    x, words = chosen[question, kind], words[question]
+    assert np.bincount(kind).min() > 50 and not (x[:, None] == words).any()
+    supports = study.counter.counts([study.spell(pair) for pair in zip(x, words[:, 0], strict=True)]).support
+    assert np.abs(np.log(supports / many["support_star"].to_numpy()[question])).max() <= np.log(LIKE) + 1e-9
+    assert all(word.startswith("plain") for word in study.spell(x[kind == 1]))
+    w = study.tables.vectors_of(np.arange(len(study.tables.words))) - study.tables.model["mean"]
+    w /= np.linalg.norm(w, axis=1, keepdims=True)
+    assert (((w[x] - w[words[:, 3]]) * w[words[:, 2]]).sum(axis=1)[kind == 2] > -1e-6).all()
+
+
+def test_enough_questions_get_every_answer(run, small_run, many, monkeypatch):
+    monkeypatch.setattr(analysis, "question_set", lambda *_: many)
+    monkeypatch.setattr(analysis, "_QUESTIONS_A_ROUND", 150)
+    found = json.loads(run("finding", small_run, "--json"), parse_constant=pytest.fail)
+    assert (found["questions"], found["word_pairs"], found["categories"]) == (105, 15, {"people": 105})
+    # The words of this category are interchangeable, so only other words should lose to b*.
+    any_word, same_category = (row["corrected"] for row in found["paraphrase"][:2])
+    assert any_word["low"] > 0.5 and same_category["low"] < 0.5 < same_category["high"]
+    assert all(f"\n{number}. " in printing.as_text(found) for number in (1, 2, 3))
