@@ -66,6 +66,8 @@ def whole_job(options: argparse.Namespace, work: Path) -> list[list]:
     ).mean()
     print(f"A look-up by word_id reads {read_share:.1%} of the {len(files)} files of `pmi`, on average.")
     print(f"{sum(row['model'] == 'pmi' for row in read(location, 'analogies')):,} rows in `analogies`.\n")
+    added = in_own_process("estimates", location, options.questions).results()[0]["seconds"]
+    targets.append(target("estimates / the rest of the job", added / (ours.seconds - added), at_most=0.15))
     return [*targets, target("largest Python task, GB", ours.task_peak_gb(), at_most=1)]
 
 
