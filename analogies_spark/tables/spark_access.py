@@ -14,7 +14,7 @@ from analogies_spark.spark.session import configured
 from analogies_spark.spark.shuffle import to_parcel
 from analogies_spark.tables.access import HARMLESS_OPERATIONS, Where, predicate
 from analogies_spark.tables.location import Location
-from analogies_spark.tables.schemas import Table
+from analogies_spark.tables.schemas import RUNS, Table
 
 _LITERALS_AT_MOST = 100
 _BYTES_IN_MESSAGE = 48 << 20
@@ -42,6 +42,7 @@ class SparkAccess:
         self._location = location
         self.spark = spark
         self._ours: set[str] = set()
+        self._versions: dict[str, int | None] = {}
 
     def frame(self, table: Table, version: int, where: Where | None = None) -> DataFrame:
         reader = self.spark.read.format("delta").option("versionAsOf", version)
@@ -100,12 +101,20 @@ class SparkAccess:
         writer = writer.mode("append" if replacing is None else "overwrite")
         if self._exists(table) and replacing:
             writer = writer.option("replaceWhere", predicate(replacing, _quote))
+        self._versions.pop(table.name, None)
+        self._ours.add(table.name)
         if self._location.is_catalog:
             writer.saveAsTable(self._location.address(table))
         else:
             writer.save(self._location.address(table))
 
     def version(self, table: Table) -> int | None:
+        # Asking is a Spark job. All but `runs` are asked about under the lock, when we alone change rows.
+        if table == RUNS or table.name not in self._versions:
+            self._versions[table.name] = self._newest(table)
+        return self._versions[table.name]
+
+    def _newest(self, table: Table) -> int | None:
         if self._location.is_catalog and not self._is_in_catalog(table):
             return None
         try:
@@ -124,7 +133,7 @@ class SparkAccess:
             raise self._location.unusable(error) from error
 
     def operations_after(self, table: Table, version: int) -> list[str]:
-        commits = (self.version(table) or 0) - version
+        commits = (self._newest(table) or 0) - version
         return [commit["operation"] for commit in self._history(table, commits)]
 
     def _history(self, table: Table, commits: int) -> list:
@@ -154,11 +163,12 @@ class SparkAccess:
             self._write_frame(table, frame, None if first else replacing)
 
     def restore(self, table: Table, version: int) -> None:
+        self._versions.pop(table.name, None)
         self.spark.sql(f"RESTORE TABLE {self._location.sql(table)} TO VERSION AS OF {version}").collect()
 
     def vacuum(self, table: Table, keep_versions: Collection[int], keep_hours: int) -> None:
         # Spark keeps by age alone, so all that is newer than the oldest wanted version stays too.
-        commits = self._history(table, (self.version(table) or 0) - min(keep_versions) + 1)
+        commits = self._history(table, (self._newest(table) or 0) - min(keep_versions) + 1)
         if not HARMLESS_OPERATIONS.issuperset(commit["operation"] for commit in commits[:-1]):
             keep_hours = max(keep_hours, commits[-1]["age"] // 3600 + 2)
         with (

@@ -1,0 +1,70 @@
+# Deploy from this folder. docs/platforms/databricks.md says how, and what has been checked.
+bundle:
+  name: analogies-spark
+
+variables:
+  input:
+    description: A folder with a subfolder of text for each day, such as /Volumes/main/corpus/days
+  output:
+    description: The catalog.schema that gets the tables
+  questions:
+    description: A file of analogy questions
+  node_type:
+    description: The cloud's machine type for the driver and the workers
+  until:
+    description: The last stage to run each night
+    default: evaluate
+
+artifacts:
+  wheel:
+    type: whl
+    path: .
+    build: python3 -m pip wheel --no-deps --wheel-dir dist ..
+
+resources:
+  jobs:
+    nightly:
+      name: analogies-spark nightly
+      schedule:
+        quartz_cron_expression: 0 0 3 * * ?
+        timezone_id: UTC
+      max_concurrent_runs: 1
+      queue:
+        enabled: true
+      parameters:
+        - name: day
+          default: "{{job.start_time.iso_date}}"
+      job_clusters:
+        - job_cluster_key: main
+          new_cluster:
+            spark_version: 17.3.x-scala2.13
+            node_type_id: ${var.node_type}
+            num_workers: 2
+            data_security_mode: SINGLE_USER
+      tasks:
+        - task_key: run
+          job_cluster_key: main
+          max_retries: 2
+          min_retry_interval_millis: 300000
+          libraries:
+            - whl: ./dist/*.whl
+          python_wheel_task:
+            package_name: analogies_spark
+            entry_point: analogies-spark
+            parameters:
+              - run
+              - --input=${var.input}/{{job.parameters.day}}
+              - --batch={{job.parameters.day}}
+              - --run-id={{job.parameters.day}}
+              - --output=${var.output}
+              - --questions=${var.questions}
+              - --until=${var.until}
+
+targets:
+  dev:
+    default: true
+    mode: development  # The schedule is paused.
+  prod:
+    mode: production
+    workspace:
+      root_path: /Workspace/Users/${workspace.current_user.userName}/.bundle/${bundle.name}/${bundle.target}

@@ -1,0 +1,63 @@
+"""The DAG under `airflow dags test`. The checks add to one location, in order."""
+
+from datetime import date, timedelta
+
+import pytest
+
+from analogies_spark.settings import STAGES
+from tests.platforms import start
+from tests.platforms.comparing import assert_same, read, tables_of
+from tests.platforms.days import MONDAY, SATURDAY, SUNDAY
+from tests.platforms.processes import finished, running, wait_for_text
+
+
+@pytest.fixture(scope="module")
+def platform(tmp_path_factory, days):
+    with start.airflow(tmp_path_factory.mktemp("airflow")) as platform:
+        config = platform.folder / "nightly.yaml"
+        config.write_text(f"{days.config.read_text()}output: {platform.folder / 'tables'}\n")
+        platform.variables |= {
+            "AIRFLOW_VAR_ANALOGIES_CONFIG": config,
+            "AIRFLOW_VAR_ANALOGIES_INPUT": platform.folder / "it's $text of {day}.txt",
+            "AIRFLOW__CORE__DEFAULT_TASK_RETRY_DELAY": 2,
+        }
+        yield platform
+
+
+def deliver(platform, days, day):
+    (platform.folder / f"it's $text of {day}.txt").write_bytes(days.text(day).read_bytes())
+
+
+def night_after(platform, day):
+    command = ["airflow", "dags", "test", "analogies_spark", date.fromisoformat(day) + timedelta(1)]
+    return running(command, platform.variables, platform.folder / f"{day}.log")
+
+
+def stages_of(platform, day):
+    records = read(platform.folder / "tables", "runs").sort_by("sequence").to_pylist()
+    return tuple(record["stage"] for record in records if record["run_id"] == day)
+
+
+def test_sunday_runs_every_stage(platform, days, local):
+    deliver(platform, days, SUNDAY)
+    with night_after(platform, SUNDAY) as run:
+        finished(run)
+    assert stages_of(platform, SUNDAY) == STAGES
+    assert_same(tables_of(platform.folder / "tables", SUNDAY), local[SUNDAY])
+
+
+def test_monday_only_counts_and_retries_until_its_text_is_there(platform, days, local):
+    with night_after(platform, MONDAY) as run:
+        wait_for_text("no such file or folder", run)
+        deliver(platform, days, MONDAY)
+        assert "up_for_retry" in finished(run).lower()
+    assert stages_of(platform, MONDAY) == STAGES[:2]
+    found = tables_of(platform.folder / "tables", MONDAY)
+    assert_same(found, {name: local[MONDAY][name] for name in found})
+
+
+def test_an_earlier_day_is_filled_in(platform, days, local):
+    deliver(platform, days, SATURDAY)
+    with night_after(platform, SATURDAY) as run:
+        finished(run)
+    assert_same(tables_of(platform.folder / "tables", SATURDAY), local[SATURDAY])

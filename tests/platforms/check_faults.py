@@ -1,0 +1,77 @@
+"""Real kills and a real full disk, on one machine."""
+
+import random
+import shutil
+import subprocess
+import time
+
+import pytest
+
+from analogies_spark import open_run
+from tests.platforms.comparing import assert_same, tables_of
+from tests.platforms.days import MONDAY, SUNDAY
+from tests.platforms.processes import PRODUCT, Session, call, kill, running, wait_for_text
+
+STEPS = [
+    "counting words",
+    "updating the word counts",
+    ", pairs",
+    ", margins",
+    "adding up sets",
+    "joining counts",
+    "reading the frequent words",
+    "projecting the other",
+    "error terms",
+    "answers of",
+]
+
+
+@pytest.fixture(scope="module")
+def sunday(days, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("sunday")
+    call([PRODUCT, "run", *days.options(SUNDAY, folder / "tables")], {}, folder / "log")
+    return folder / "tables"
+
+
+def answer(location):
+    return open_run(str(location)).explain("man", "king", "woman", "queen")
+
+
+def test_a_driver_killed_in_any_stage_loses_nothing(days, local, sunday, tmp_path):
+    location = shutil.copytree(sunday, tmp_path / "tables")
+    command, before = [PRODUCT, "run", *days.options(MONDAY, location)], answer(location)
+    delays = random.Random(0)
+    for number, step in enumerate(STEPS):
+        with running(command, {}, tmp_path / f"{number}.log") as process:
+            wait_for_text(step, process)
+            time.sleep(delays.uniform(0, 0.05))
+            if number % 2:
+                process.kill()  # Python alone, which leaves the JVM to notice.
+            else:
+                kill(process)
+            assert process.wait() == -9
+        assert repr(answer(location)) == repr(before)
+    call(command, {}, tmp_path / "last.log")
+    assert_same(tables_of(location, MONDAY), local[MONDAY])
+
+
+def test_a_full_disk_loses_nothing(days, local, sunday, tmp_path):
+    disk = tmp_path / "disk"
+    disk.mkdir()
+    if subprocess.run(["mount", "-t", "tmpfs", "-o", "size=64m", "tmpfs", disk], check=False).returncode:
+        pytest.skip("needs the right to mount a small tmpfs")
+    try:
+        location = shutil.copytree(sunday, disk / "tables")
+        before, filler = answer(location), disk / "filler"
+        with Session({}, tmp_path) as session:
+            for room in (0, 100_000, 300_000):
+                filler.unlink(missing_ok=True)
+                filler.write_bytes(bytes(shutil.disk_usage(disk).free - room))
+                with pytest.raises(SystemExit, match="disk is full"):
+                    session.command("run", *days.options(MONDAY, location))
+                assert repr(answer(location)) == repr(before)
+            filler.unlink()
+            session.command("run", *days.options(MONDAY, location))
+        assert_same(tables_of(location, MONDAY), local[MONDAY])
+    finally:
+        subprocess.run(["umount", "--lazy", disk], check=True)

@@ -1,0 +1,54 @@
+"""Comparing two locations. They are read with deltalake, and not by the product."""
+
+import numpy as np
+import pyarrow as pa
+from deltalake import DeltaTable, QueryBuilder
+
+from analogies_spark.tables.schemas import TABLES
+
+# They say where the text was read from, or which task stored it.
+_PLACES = {"source", "document_id", "piece", "pieces"}
+# A warm start turns the basis, so embeddings are compared by WᵀC.
+_IN_A_BASIS = {"w", "c", "c_dagger", "mean", "residual"}
+
+
+def read(root, name, version=None, options=None):
+    table = DeltaTable(f"{root}/{name}", version, options)
+    return pa.table(QueryBuilder().register("t", table).execute("SELECT * FROM t").read_all())
+
+
+def tables_of(root, run_id, options=None):
+    records = [row for row in read(root, "runs", None, options).to_pylist() if row["run_id"] == run_id]
+    versions = max(records, key=lambda row: row["sequence"])["table_versions"]
+    return {name: read(root, name, v, options).cast(TABLES[name].schema) for name, v in versions}
+
+
+def assert_same(found, expected):
+    assert found.keys() == expected.keys()
+    assert len(expected["pair_counts"]) and len(expected["set_counts"]) and len(expected["seams"])
+    for name in expected:
+        ours, theirs = _in_order(found[name]), _in_order(expected[name])
+        assert len(ours) == len(theirs), name
+        for column in theirs.column_names:
+            kind, label = theirs[column].type, f"{name}.{column}"
+            if column in _IN_A_BASIS:
+                continue
+            if pa.types.is_floating(getattr(kind, "value_type", kind)):
+                tolerance = 1e-9 if TABLES[name].stage in ("count", "pmi") else 1e-3
+                values = (np.array(each[column].to_pylist(), float) for each in (ours, theirs))
+                np.testing.assert_allclose(*values, rtol=tolerance, atol=tolerance, err_msg=label)
+            else:
+                assert ours[column].equals(theirs[column]), label
+        if name == "embeddings":
+            np.testing.assert_allclose(_product(ours), _product(theirs), atol=1e-3)
+
+
+def _in_order(table):
+    table = table.drop_columns(list(_PLACES & set(table.column_names)))
+    keys = [f.name for f in table.schema if pa.types.is_integer(f.type) or pa.types.is_string(f.type)]
+    return table.sort_by([(key, "ascending") for key in keys])
+
+
+def _product(embeddings):
+    w, c = (np.array(embeddings[name].drop_null().to_pylist()) for name in ("w", "c"))
+    return w @ c.T
