@@ -26,8 +26,8 @@ QUESTIONS = {
     "neighbours king": (3, 3),
     "neighbours king --explicit": (30, 3),
 }
-PEER = """import sys, deltalake, scipy.sparse
-deltalake.DeltaTable(sys.argv[1] + "/embeddings").to_pyarrow_table(columns=["w"])"""
+PEER = """import sys, deltalake, pyarrow.parquet, scipy.sparse
+pyarrow.parquet.read_table(deltalake.DeltaTable(sys.argv[1] + "/embeddings").file_uris(), columns=["w"])"""
 
 
 def timed(arguments: list[str], cache: str) -> tuple[float, float]:

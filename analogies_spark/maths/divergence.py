@@ -29,12 +29,17 @@ def kl_divergences(column: np.ndarray, entries: Entries, p: np.ndarray, smoothin
     return np.where(p > 0, divergences, np.nan)
 
 
-def explicit_cosines(column: np.ndarray, entries: Entries, smoothing: float) -> np.ndarray:
-    """§5.4: the cosine of each word's column to PMI_λ(W, ·), both without the constant log λ."""
-    gap = column - np.log(smoothing)
-    products, squares = np.zeros((2, len(column)))
+def explicit_cosines(column: np.ndarray, entries: Entries, p: np.ndarray, smoothing: float) -> np.ndarray:
+    """§5.4: the cosine of each word's PMI_λ to `column`, with contexts weighted by p(c).
+
+    Unweighted, the many rare contexts would make words alike for being alike in frequency.
+    """
+    floor, weighted = float(np.log(smoothing)), p * column
+    products, squares = np.full(len(p), floor * weighted.sum()), np.full(len(p), floor**2)
     for words, contexts, pmi in entries:
         m = excess(pmi, smoothing)
-        products += np.bincount(words, m * gap[contexts], len(column))
-        squares += np.bincount(words, m * m, len(column))
-    return products / np.sqrt(np.where(squares > 0, squares, np.nan) * (gap @ gap))
+        products += np.bincount(words, m * weighted[contexts], len(p))
+        squares += np.bincount(words, p[contexts] * (m * (m + 2 * floor)), len(p))
+    return products / np.sqrt(
+        np.where((p > 0) & (squares > 0), squares, np.nan) * (weighted @ column or np.nan)
+    )

@@ -194,7 +194,7 @@ def test_an_analogy_has_the_terms_of_one_transformation_less_the_other(asked, st
 def test_neighbours_are_those_of_the_dense_vectors(asked, study, truth, explicit):
     words = np.array(truth.words)[truth.seen].tolist()
     if explicit:
-        vectors = np.array([truth.pmi([word], SMOOTHING) for word in words]) - np.log(SMOOTHING)
+        vectors = np.array([truth.pmi([word], SMOOTHING) for word in words]) * np.sqrt(truth.p[truth.seen])
     else:
         vectors = study.tables.vectors_of(np.arange(len(truth.words)))
         vectors = (vectors - vectors.mean(axis=0))[truth.seen]

@@ -40,8 +40,8 @@ def test_streamed_divergences_are_those_of_the_dense_distributions(rng, sparse_c
 
 def test_streamed_cosines_are_those_of_the_dense_columns(sparse_corpus):
     p, words, entries = sparse_corpus
-    columns = np.log(words / p / 0.3)
-    found = explicit_cosines(np.log(words[5] / p), entries, 0.3)
+    columns = np.log(words / p) * np.sqrt(p)
+    found = explicit_cosines(np.log(words[5] / p), entries, p, 0.3)
     assert found == pytest.approx(1 - cdist(columns[5:6], columns, "cosine")[0])
 
 

@@ -34,15 +34,16 @@ def word_sets(study: Study, sets: Sequence[Words]) -> dict[Words, WordSet]:
 
 def word_columns(word_pmi: csr_array, smoothing: float) -> np.ndarray:
     """PMI_λ(w, ·) in a dense row for each word."""
-    dense, entries = np.full(word_pmi.shape, -np.inf), word_pmi.tocoo()
-    dense[entries.coords] = entries.data
-    return smoothed(dense, smoothing)
+    dense, entries = np.full(word_pmi.shape, smoothed(np.array(-np.inf), smoothing)), word_pmi.tocoo()
+    dense[entries.coords] = smoothed(entries.data, smoothing)
+    return dense
 
 
 def set_columns(study: Study, each: WordSet, smoothing: float) -> SetColumns:
     """The set must have been seen."""
     p, counts = study.tables.p_word, each.by_fold.sum(axis=0)
-    pmi = smoothed(pointwise(counts, counts.sum(), np.where(p > 0, p, 1)), smoothing)
+    pmi, met = np.full(len(p), smoothed(np.array(-np.inf), smoothing)), np.flatnonzero(counts)
+    pmi[met] = smoothed(pointwise(counts[met], counts.sum(), p[met]), smoothing)
     if len(each.words) == 1:  # Rounding must not give one word a dependence error.
         return SetColumns(pmi, [pmi], 0.0)
     tau = independence_error(counts.sum() / study.tables.z[len(each.words)], p[study.ids(each.words)])

@@ -1,5 +1,7 @@
 """Everything that Theorem 2 says about two word sets W and W*, as a record."""
 
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from functools import reduce
 from typing import TYPE_CHECKING, Any
 
@@ -16,6 +18,7 @@ from analogies_spark.maths.elementwise import clearly_different, induced, well_o
 from analogies_spark.maths.false_positives import cancelled_share, false_positive, null_share
 from analogies_spark.maths.folds import FoldSums
 from analogies_spark.maths.terms import ErrorTerms, SetColumns, conditional_independence_error, error_terms
+from analogies_spark.maths.threads import usable_cores
 
 if TYPE_CHECKING:
     from analogies_spark.app.queries.foreign import Foreign
@@ -23,6 +26,7 @@ if TYPE_CHECKING:
 Record = dict[str, Any]
 TERMS = ("rho", "sigma", "tau", "dependence", "total")
 _CARRIERS = 6
+_MOST_THREADS = 4  # Each holds a few dozen vectors over all contexts.
 _NEED_BOTH_SETS = (
     *("sigma_error", "sigma_low", "sigma_high", "tau", "tau_low", "tau_high"),
     *("each_set", "cancelled_share", "largest_rho", "false_positive"),
@@ -75,7 +79,7 @@ def compare(
 
     record["null_share"] = np.nan
     if smoothing == study.settings.smoothing:
-        projected = {name: study.project(vector) for name, vector in vectors.items()}
+        projected = dict(zip(vectors, study.project(np.array(list(vectors.values()))), strict=True))
         record["norms"]["projected"] = norms(projected)
         record["null_share"] = null_share(explicit["total"], projected["total"], study.inverse_gram)
         if foreign and (mapped := foreign.terms(w.words, w_star.words, projected)):
@@ -88,6 +92,13 @@ def compare(
 
 def vectors_by_name(terms: ErrorTerms) -> dict[str, np.ndarray]:
     return {name: np.broadcast_to(getattr(terms, name), terms.rho.shape) for name in TERMS}
+
+
+def for_each(describe: Callable[[str], Record], words: list[str]) -> list[Record]:
+    """The first word goes alone and loads what all need. The others share the cores."""
+    first = [describe(word) for word in words[:1]]
+    with ThreadPoolExecutor(min(usable_cores(), _MOST_THREADS)) as pool:
+        return first + list(pool.map(describe, words[1:]))
 
 
 def _at(terms: ErrorTerms, contexts: np.ndarray) -> ErrorTerms:
@@ -149,7 +160,7 @@ def _dependence_estimates(
     study: Study, sets: tuple[WordSet, WordSet], sums: list[FoldSums], columns: tuple[SetColumns, SetColumns]
 ) -> Record:
     """σ and τ with intervals: of each set, and of their difference. One word has neither."""
-    exact = study.fold_sizes[None].astype(float)  # Counts in proportion to the text add no noise.
+    exact = study.fold_sizes[None]  # Counts in proportion to the text add no noise.
     totals = [each.by_fold.sum(axis=1)[None] if len(each.words) > 1 else exact for each in sets]
     away = [_departure(study, each, own) for each, own in zip(sets, sums, strict=True)]
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from analogies_spark.app.queries.columns import word_sets
-from analogies_spark.app.queries.comparison import Record, compare
+from analogies_spark.app.queries.comparison import Record, compare, for_each
 from analogies_spark.app.queries.counts import Words
 from analogies_spark.app.queries.nearest import analogy_cosines, best, rank_of
 from analogies_spark.app.queries.search import CHOOSING, completions
@@ -46,5 +46,5 @@ def explain(
     return {
         "question": given,
         "nearest": [placed(word) for word in nearest],
-        "candidates": [explained(word) for word in candidates],
+        "candidates": for_each(explained, candidates),
     }

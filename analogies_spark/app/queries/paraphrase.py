@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from analogies_spark.app.queries.columns import WordSet, set_columns, word_columns, word_sets
-from analogies_spark.app.queries.comparison import Record, compare
+from analogies_spark.app.queries.comparison import Record, compare, for_each
 from analogies_spark.app.queries.counts import Words
 from analogies_spark.app.queries.nearest import best, centred, cosines, rank_of
 from analogies_spark.app.queries.study import Study
@@ -33,12 +33,13 @@ def paraphrase(study: Study, words: Words, top: int, smoothing: float, foreign: 
         found |= {"kl": best(study, -kl[0], top, words), "kl_reverse": best(study, -kl[1], top, words)}
     candidates = list(dict.fromkeys(word for each in found.values() for word in each))
     sets = word_sets(study, [(word,) for word in candidates])
-    records: list[Record] = [
-        {"word": word, "rank": rank_of(study, scores, word, words)}
-        | {"found_by": [way for way, each in found.items() if word in each]}
-        | _compared(study, w, sets[(word,)], smoothing, foreign)
-        for word in candidates
-    ]
+
+    def described(word: str) -> Record:
+        ways = [way for way, each in found.items() if word in each]
+        placed = {"word": word, "rank": rank_of(study, scores, word, words), "found_by": ways}
+        return placed | _compared(study, w, sets[(word,)], smoothing, foreign)
+
+    records = for_each(described, candidates)
     records.sort(key=lambda each: np.nan_to_num(each["paraphrase_high"], nan=np.inf))
     return {"set": words, "support": w.support, "best": found, "candidates": records}
 
@@ -60,7 +61,7 @@ def neighbours(study: Study, word: str, top: int, explicit: bool) -> list[Record
         own = study.settings.smoothing
         (column,) = word_columns(study.tables.pmi_rows(study.ids([word])), own)
         scores = study.cache.remember(
-            ("explicit", word), lambda: explicit_cosines(column, _entries(study), own)
+            ("explicit", word), lambda: explicit_cosines(column, _entries(study), study.tables.p_word, own)
         )
     else:
         scores = cosines(study, centred(study, [word])[0])

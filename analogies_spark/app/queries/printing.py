@@ -112,14 +112,15 @@ def _tested(answer: Record) -> str:
     outcome = {
         "paraphrase": "transform every pair",
         "different": "do not transform every pair",
-        "too_little_evidence": "may or may not transform every pair: there is too little evidence",
+        "too_little_evidence": "cannot be judged for every pair: there is too little evidence",
     }[answer["verdict"]]
     header = ["pair", *_ESTIMATE, "cosine to u", "PE", "CE", "IE", "total", "false positive"]
     rows = ([" → ".join(p["pair"]), *_estimate(p), _fixed(p["offset_cosine"]), *_terms(p)] for p in pairs)
     parts = [
         f"W⁺ = {_set(answer['add'])} and W⁻ = {_set(answer['remove'])} {outcome}.",
         text_table(header, rows),
-        f"{_scale_note(answer)}\n{_terms_note(pairs[0])}\nThe common offset u has length {cell(offset['norm'])}, "
+        f"{_scale_note(answer)}\n{_terms_note(pairs[0])}\n"
+        f"The common offset u has length {cell(offset['norm'])}, "
         f"and a cosine of {_fixed(offset['parameter_cosine'])} to w⁺ − w⁻ (equation 9).",
     ]
     if answer["analogies"]:
@@ -186,7 +187,8 @@ def _remarks(each: Record) -> Iterator[str]:
     if each["null_share"] is not None:
         yield f"The null space of C† holds {each['null_share']:.0%} of the squared total."
     if each["cancelled_share"] is not None and len(each["set"]) > 1 < len(each["set_star"]):
-        yield f"Where well observed, {each['cancelled_share']:.0%} of the sets' dependence errors cancel."
+        share = _fixed(each["cancelled_share"])
+        yield f"Cancellation of the well-observed dependence errors: {share} (1 is full, 0 is none)."
     if largest := each["largest_rho"]:
         doubt = "beyond doubt" if largest["is_clear"] else "which may be noise"
         yield f"The largest well-observed |ρ_c| is at {_carrier(largest)}, {doubt}."

@@ -54,7 +54,7 @@ def within(sums: FoldSums, folds: np.ndarray) -> FoldSums:
 
 
 def upper_bounds(study: Study, left: FoldSums, right: FoldSums) -> np.ndarray:
-    """The upper ends of the intervals in the choosing folds. An estimate below zero is luck, and earns nothing."""
+    """The intervals' upper ends in the choosing folds. An estimate below zero is luck, and earns nothing."""
     estimates = study.estimator.paraphrase(within(left, CHOOSING), within(right, CHOOSING))
     return estimates.high - np.minimum(estimates.error, 0)
 

@@ -63,10 +63,10 @@ class Study:
         """The number of tokens in each fold."""
 
         def add_up() -> np.ndarray:
-            blocks = self.tables.scan(TOKENS, ["fold", "length"])
-            return np.sum(
-                [np.bincount(*(c.to_numpy() for c in each.columns), FOLDS) for each in blocks], axis=0
-            )
+            sizes = np.zeros(FOLDS)
+            for blocks in self.tables.scan(TOKENS, ["fold", "length"]):
+                sizes += np.bincount(blocks["fold"].to_numpy(), blocks["length"].to_numpy(), FOLDS)
+            return sizes
 
         return self.cache.remember("fold sizes", add_up)
 
@@ -80,9 +80,9 @@ class Study:
         """(C†·C†ᵀ)⁻¹."""
         return np.linalg.inv((self.c_dagger.T @ self.c_dagger).astype(np.float64))
 
-    def project(self, column: np.ndarray) -> np.ndarray:
-        """C† times a vector over all contexts."""
-        return column[self.tables.block].astype(np.float32) @ self.c_dagger
+    def project(self, columns: np.ndarray) -> np.ndarray:
+        """C† times a vector over all contexts, or times each of several."""
+        return columns[..., self.tables.block].astype(np.float32) @ self.c_dagger
 
     def error_lambda(self, given: float | None) -> float:
         if given is None:
