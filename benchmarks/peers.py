@@ -1,4 +1,4 @@
-"""The peers that learn embeddings. Each runs in its own process, and saves vectors for `evaluate --vectors`."""
+"""The peers that learn embeddings. Each saves its vectors for `evaluate --vectors`."""
 
 import json
 import sys

@@ -8,7 +8,7 @@ from analogies_spark.errors import AnalogiesError, log_path
 
 _RAISED_IN_TASK = re.compile(r"AnalogiesError: (.+)")
 _KNOWN = {
-    "No space left on device": "A disk is full; free some space and run again. Nothing that was committed is lost.",
+    "No space left on device": "A disk is full; free some space and run again. Nothing committed is lost.",
     "OutOfMemoryError": "Spark ran out of memory; raise --driver-memory, or the executors' on a cluster.",
     "MemoryError": "Memory ran out; lower --block-memory or --dim.",
 }

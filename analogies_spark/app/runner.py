@@ -93,10 +93,11 @@ def _with_stored(given: Mapping[str, Any], store: Store, first: str, upkeep: Upk
     holds_batches = tokenized.details["is_batched"]
     if holds_batches and first == "tokenize" and upkeep == NO_UPKEEP and not given.get("batch"):
         raise AnalogiesError(
-            f"{store.location}: holds batches, which this run would replace; add --batch NAME, or give another --output."
+            f"{store.location}: holds batches, which this run would replace; "
+            "add --batch NAME, or give another --output."
         )
     is_growing = holds_batches or given.get("batch") or upkeep != NO_UPKEEP
-    stored = {}
+    stored: dict[str, Any] = {}
     for stage in STAGES if is_growing else STAGES[: STAGES.index(first)]:
         if record := store.ledger.last(stage=stage):
             stored |= {k: v for k, v in record.settings.items() if DECLARED[k].metadata["shapes"] == stage}
@@ -105,7 +106,8 @@ def _with_stored(given: Mapping[str, Any], store: Store, first: str, upkeep: Upk
         if given.get(name, value) != value and not (can_refresh and upkeep.refresh):
             remedy = f"give {flag(name)} to `refresh`" if can_refresh else "give another --output"
             raise AnalogiesError(
-                f"{store.location}: its batches were stored with {flag(name)} {value}; leave it so, or {remedy}."
+                f"{store.location}: its batches were stored with {flag(name)} {value}; "
+                f"leave it so, or {remedy}."
             )
     return Settings(**(stored | dict(given)))
 
@@ -130,7 +132,8 @@ def _disturbed(job: Job, record: Record) -> list[Table]:
         recorded, newest = record.output_versions[table.name], access.version(table)
         if newest is None or newest < recorded:
             raise AnalogiesError(
-                f"{job.store.location}: the table `{table.name}` was deleted; put it back, or give another --output."
+                f"{job.store.location}: the table `{table.name}` was deleted; "
+                "put it back, or give another --output."
             )
         if newest > recorded and not HARMLESS_OPERATIONS.issuperset(access.operations_after(table, recorded)):
             found.append(table)

@@ -74,7 +74,7 @@ def _results(tables: Snapshot) -> Iterator[str]:
     elif pc.any(pc.equal(analogies["status"], "no_answer")).as_py():
         yield "No question with an answer can be scored; the predictions for the others are in `analogies`."
     elif len(analogies):
-        yield "No question can be answered: the corpus is too small, or lacks their words. Try a lower --min-count."
+        yield "No question can be answered: the corpus is too small, or lacks their words. Lower --min-count."
     else:
         yield "No analogies were evaluated; give --questions FILE."
 

@@ -1,7 +1,7 @@
 """The one way in which kernels are compiled."""
 
 from collections.abc import Callable
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import numba
 
@@ -19,7 +19,7 @@ def fast_kernel(function: Function) -> Function:
 
 
 def _compile(function: Function, fastmath: bool | set[str]) -> Function:
-    options = {"nogil": True, "error_model": "numpy", "fastmath": fastmath}
+    options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": fastmath}
     # Each application gets a shipped zip under a new path, and numba does not test that cache's folder.
     is_shipped = ".zip" in function.__code__.co_filename
     try:

@@ -124,7 +124,8 @@ def margins(blocks: Flow, windows: Windows, word_counts: np.ndarray) -> DataFram
         sums = np.zeros((size, width))
         for text in texts(batches, windows, size=1):
             sums += count_margins(text, windows.weights, size)
-        yield SparseRows.from_entries(*np.nonzero(sums), sums[sums > 0])
+        words, sizes = np.nonzero(sums)
+        yield SparseRows.from_entries(words, sizes, sums[words, sizes])
 
     def rows(_: int, summed: SparseRows) -> Batches:
         shares = csr_array(

@@ -29,7 +29,7 @@ PROPERTIES = {
     "spark.ui.showConsoleProgress": "false",
 }
 JAVA_OPTIONS = "-XX:+UseParallelGC -Duser.language=en"
-# A JVM that only plans queries and moves parcels would spend half its time optimising code that gains nothing.
+# A JVM that only plans queries and moves parcels would spend half its time on needless optimising.
 _QUICK_COMPILER = " -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m"
 _S3_PROPERTIES = {
     "AWS_ENDPOINT_URL": "spark.hadoop.fs.s3a.endpoint",

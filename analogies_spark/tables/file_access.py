@@ -50,7 +50,7 @@ class FileAccess:
         delta = self._open(table, version)
         if delta.protocol().min_reader_version > 1:
             raise AnalogiesError(
-                f"{self._location.address(table)}: a Delta feature such as deletion vectors was turned on; drop it."
+                f"{self._location.address(table)}: a feature such as deletion vectors is on; drop it."
             )
         return pa.table(delta.get_add_actions(flatten=True)).to_pylist()
 

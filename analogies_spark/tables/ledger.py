@@ -45,7 +45,7 @@ class Ledger:
         newest = max((row["format_version"] for row in self._read(["format_version"])), default=0)
         if newest > FORMAT_VERSION:
             raise AnalogiesError(
-                f"{location}: written in format {newest}, and this release reads up to format {FORMAT_VERSION}; "
+                f"{location}: written in format {newest}, and this release reads up to {FORMAT_VERSION}; "
                 "upgrade analogies-spark."
             )
         self.index = sorted(self._read(_INDEX), key=lambda row: row["sequence"])
@@ -88,8 +88,10 @@ class Ledger:
         return record
 
     def append(self, record: Record) -> None:
-        row = asdict(record) | {name: json.dumps(getattr(record, name), sort_keys=True) for name in _JSON}
-        row |= {name: list(row[name].items()) for name in _MAPS}
+        row: dict[str, Any] = asdict(record) | {
+            name: json.dumps(getattr(record, name), sort_keys=True) for name in _JSON
+        }
+        row |= {name: list(getattr(record, name).items()) for name in _MAPS}
         self._access.write(RUNS, pa.Table.from_pylist([row], RUNS.schema), replacing=None)
         self._records[record.sequence] = record
         self.index.append({name: row[name] for name in _INDEX})

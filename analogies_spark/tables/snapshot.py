@@ -94,8 +94,8 @@ class Snapshot:
 
     @cached_property
     def reference_sets(self) -> list[tuple[str, ...]]:
-        """The unrelated sets that give estimates their scale. Ids stand in for counts, which batches change."""
-        pairs = reference_sets(10**9 // np.arange(1, len(self.words) + 1)) if len(self.words) else []
+        """Unrelated sets, which give estimates their scale. Ids stand in for counts, which change."""
+        pairs = reference_sets(10**9 // np.arange(1, len(self.words) + 1))
         if len(pairs) < MIN_REFERENCE_SETS:
             return []
         return [tuple(sorted(self.words.take(pair).to_pylist())) for pair in pairs]
@@ -107,7 +107,7 @@ class Snapshot:
         return self._sparse(rows, found["context_id"], found["pmi"], len(word_ids))
 
     def fold_counts(self, set_ids: np.ndarray) -> csr_array:
-        """N_k(W, c) in row `set * FOLDS + k`, for sorted, distinct ids, summed over batches as they stream."""
+        """N_k(W, c) in row `set * FOLDS + k`, for sorted, distinct ids, summed over batches."""
         total = csr_array((len(set_ids) * FOLDS, len(self.words)))
         for batch in self.scan(SET_COUNTS, ["set_id", "fold", "context_id", "count"], set_id=set_ids):
             rows = np.searchsorted(set_ids, batch["set_id"].to_numpy()) * FOLDS + batch["fold"].to_numpy()

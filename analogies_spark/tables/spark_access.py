@@ -150,7 +150,7 @@ class SparkAccess:
     ) -> Iterator[pa.RecordBatch]:
         schema = table.some(columns)
         # toArrow would hold the whole result at once; this holds one partition.
-        parcels = self.flow(table, version, columns, where).source.mapInArrow(_parcels, "parcel binary")
+        parcels = self.flow(table, version, columns, where).source.mapInArrow(parcels_of, "parcel binary")
         for row in parcels.toLocalIterator():
             for batch in pa.ipc.open_stream(row["parcel"]):
                 yield batch.cast(schema)
@@ -184,6 +184,6 @@ def _quote(text: str) -> str:
     return "'{}'".format("".join(c if c.isascii() and c.isalnum() else f"\\U{ord(c):08x}" for c in text))
 
 
-def _parcels(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+def parcels_of(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
     for batch in batches:
         yield pa.record_batch({"parcel": [to_parcel(batch)]})

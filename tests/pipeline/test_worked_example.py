@@ -20,7 +20,8 @@ def options(tmp_path_factory):
     folder = tmp_path_factory.mktemp("example")
     (folder / "corpus.txt").write_text(TEXT)
     (folder / "sets.txt").write_text("man man\nking unicorn\n")
-    questions = "man king woman queen\nman king woman unicorn\nman king woman\nman king woman king\nsaw met king queen"
+    questions = "".join(f"man king woman {answer}\n" for answer in ("queen", "unicorn", "", "king"))
+    questions += "saw met king queen"
     (folder / "q.txt").write_text(questions)
     files = (
         "--input",

@@ -32,7 +32,9 @@ def error_terms(
     words = np.array([[known.get(word or "", -1) for word in four] for four in spelled])
     usable = np.flatnonzero(np.append(tables.p_word, 0)[words].all(axis=1))
     sets = np.zeros((len(questions), 2), np.int64)
-    sets[usable] = np.array([list(map(set_id, sets_of(questions[i], known))) for i in usable]).reshape(-1, 2)
+    sets[usable] = np.array(
+        [list(map(set_id, sets_of(questions[i], known))) for i in usable.tolist()]
+    ).reshape(-1, 2)
 
     stored = tables.read(WORD_SETS, ["set_id", "support", "tau"]).sort_by("set_id")
     rows = np.searchsorted(stored["set_id"].to_numpy(), sets[usable])
@@ -48,7 +50,7 @@ def error_terms(
         set_ids, set_rows = np.unique(sets[some], return_inverse=True)
         by_fold, word_pmi = tables.fold_counts(set_ids), tables.pmi_rows(word_ids)
         analogies = word_rows.reshape(-1, 4), set_rows.reshape(-1, 2), tau[some]
-        contexts = np.count_nonzero(tables.p_word)
+        contexts = int(np.count_nonzero(tables.p_word))
         norms[:, some] = analogy_norms(
             word_pmi, set_pmi(by_fold, tables.p_word), *analogies, smoothing, contexts
         )

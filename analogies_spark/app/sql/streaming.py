@@ -7,7 +7,7 @@ import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
 
 from analogies_spark.spark.session import configured
-from analogies_spark.tables.spark_access import _parcels
+from analogies_spark.tables.spark_access import parcels_of
 
 _SPLIT = str(16 << 20)
 _SHUFFLE_PARTITIONS = 200
@@ -28,7 +28,7 @@ def stream(frame: DataFrame) -> tuple[list[str], Iterator[pa.RecordBatch]]:
     names = _distinct(frame.columns)
     # By position, since a name such as `1.5` or `a.b` does not survive the trip.
     numbered = frame.toDF(*(f"c{place}" for place in range(len(names))))
-    parcels = numbered.mapInArrow(_parcels, "parcel binary").toLocalIterator()
+    parcels = numbered.mapInArrow(parcels_of, "parcel binary").toLocalIterator()
     return names, (
         batch.rename_columns(names) for row in parcels for batch in pa.ipc.open_stream(row["parcel"])
     )

@@ -114,7 +114,7 @@ def _store_batch(job: Job, name: str, rule: TokenRule, replacing: Where | None) 
     )
     if not totals["tokens"]:
         raise AnalogiesError(
-            f"{job.settings.input[0]}: the input holds no tokens; check --input, --text-column and --tokenizer."
+            f"{job.settings.input[0]}: the input holds no tokens; check --input and --text-column."
         )
     blocks = job.flow(TOKENS, ["tokens", "length", "piece"], batch=[name])
     job.write(WORD_COUNTS, tokenizing.word_counts(blocks, totals["tokens"]), replacing, batch=name)
