@@ -16,7 +16,7 @@ _TERMS = ("paraphrase_error", "sigma_error", "abs_tau")
 
 
 def find(study: Study, name: str | None = None) -> answers.Record:
-    """docs/finding.md describes each field."""
+    """An estimate is a `value` with its `low` and `high`, or None if there is too little evidence."""
     asked = question_set(study, name)
     questions = well_supported(asked)
     sample, failed = Sample.of(word_ids(study, questions)), questions["rank"].to_numpy() > 1
