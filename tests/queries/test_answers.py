@@ -83,11 +83,11 @@ def test_the_zigzag_leads_from_the_parallelogram_to_the_answer(study, truth):
         assert step == pytest.approx(term @ study.c_dagger, abs=1e-4)
 
 
-def test_the_planted_answer_has_the_least_paraphrase_error(asked):
-    found = asked.explain(*ANALOGY[:3], top=1)["candidates"]
-    assert [(each["word"], each["found_by"]) for each in found] == [
-        ("queen", ["3CosAdd", "paraphrase_error"])
-    ]
+def test_the_planted_answer_is_found_by_its_paraphrase_error(asked):
+    found = asked.explain(*ANALOGY[:3], top=3)["candidates"]
+    assert (found[0]["word"], found[0]["found_by"]) == ("queen", ["3CosAdd", "paraphrase_error"])
+    # The other words of queens' documents are paraphrases too, within the margin.
+    assert all(each["word"].startswith("gender10") for each in found[1:])
     wrong, right, *_ = asked.explain(*ANALOGY[:3], "girl", search=True)["candidates"]
     assert (wrong["verdict"], right["verdict"]) == ("different", "paraphrase")
 
@@ -148,7 +148,7 @@ def test_an_error_in_the_null_space_is_flagged(asked):
         ([("man", "king")], ["royal"], []),
         ([("king", "man")], [], ["royal"]),
         ([("boy", "king")], ["royal"], ["young"]),
-        ([("man", "woman"), ("boy", "girl")], ["queen"], ["king"]),
+        ([("boy", "king"), ("girl", "queen")], ["royal"], ["young"]),
     ],
 )
 def test_the_search_finds_planted_parameters(asked, pairs, add, remove):

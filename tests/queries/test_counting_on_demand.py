@@ -77,7 +77,9 @@ def test_an_unwritable_cache_fails_no_question(location, truth, empty_cache):
 
 
 def test_runs_do_not_share_cached_counts(small_run, empty_cache):
-    first, second = (Study(str(small_run), run).counter.counts([("w1", "w2")]) for run in ("first", "second"))
+    first, second = (
+        Study(str(small_run), run).counter.counts([("man", "male1")]) for run in ("first", "second")
+    )
     assert 0 < first.support[0] < second.support[0]
 
 
