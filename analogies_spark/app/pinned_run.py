@@ -16,7 +16,7 @@ class PinnedRun:
     tables: Snapshot  # with `runs` too, which belongs to all runs
 
 
-def open_run(location: str, run_id: str | None) -> PinnedRun:
+def open_pinned(location: str, run_id: str | None) -> PinnedRun:
     return pin(Store(Location.parse(location)), run_id)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from analogies_spark.app.pinned_run import open_run
+from analogies_spark.app.pinned_run import open_pinned
 from analogies_spark.app.queries.geometry import Geometry
 from analogies_spark.app.report import measures, results, sections
 from analogies_spark.app.report.analogy_figures import zigzag
@@ -23,7 +23,7 @@ FIGURES = ("figure1", "figure2", "figure5", "factorization", "categories")
 
 @pytest.fixture(scope="module")
 def first(small_run):
-    return open_run(str(small_run), "first")
+    return open_pinned(str(small_run), "first")
 
 
 def texts_in(svg):

@@ -29,9 +29,9 @@ def _export(arguments: argparse.Namespace) -> None:
         raise AnalogiesError("CSV holds one table; name it, as in --table analogies or --table embeddings.")
 
     from analogies_spark.app.exporting import export_table, export_vectors
-    from analogies_spark.app.pinned_run import open_run
+    from analogies_spark.app.pinned_run import open_pinned
 
-    tables = open_run(arguments.location, arguments.run).tables
+    tables = open_pinned(arguments.location, arguments.run).tables
     if arguments.table:
         rows = export_table(tables, arguments.table, arguments.to)
         print(f"Wrote {rows:,} rows to {arguments.to}")

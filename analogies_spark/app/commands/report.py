@@ -28,8 +28,8 @@ def _report(arguments: argparse.Namespace) -> None:
     if not arguments.to:
         raise AnalogiesError("--to is empty; name a folder.")
 
-    from analogies_spark.app.pinned_run import open_run
+    from analogies_spark.app.pinned_run import open_pinned
     from analogies_spark.app.report.writing import write_report
 
-    page = write_report(open_run(arguments.location, arguments.run), arguments.analogy, arguments.to)
+    page = write_report(open_pinned(arguments.location, arguments.run), arguments.analogy, arguments.to)
     print(f"Wrote {page}, with its figures beside it")
