@@ -74,7 +74,9 @@ def with_seams(blocks: DataFrame, borrowed: DataFrame, cut_blocks: int) -> Flow:
     joined = blocks.join(
         F.broadcast(borrowed) if cut_blocks <= _SEAMS_TO_BROADCAST else borrowed, BLOCK, "left"
     )
-    return Flow(joined.select("tokens", "length", "fold", "before", "after"))
+    # Spark takes quadratic time to hand Arrow a run of NULL arrays.
+    sides = (F.coalesce(side, F.array().cast("array<int>")).alias(side) for side in ("before", "after"))
+    return Flow(joined.select("tokens", "length", "fold", *sides))
 
 
 def without_seams(blocks: Flow) -> Flow:

@@ -10,7 +10,7 @@ import pytest
 
 from analogies_spark.formats.corpus import blocks, find
 from analogies_spark.maths import tiling
-from analogies_spark.spark import shuffle
+from analogies_spark.spark import counting, shuffle
 from tests import reading
 from tests.brute_force import BruteForce
 from tests.corpora import write_documents
@@ -104,3 +104,11 @@ def test_routes_reach_the_partitions_that_they_are_meant_for(spark):
         shuffle._routes(7)
     )
     assert len({row["partition"] for row in placed}) == 7
+
+
+def test_whole_documents_borrow_empty_arrays_since_nulls_are_slow(spark):
+    key = "'a' AS batch, 'b' AS source, id AS document_id, 0 AS block_id"
+    blocks = spark.sql(f"SELECT {key}, 'x' AS tokens, 1 AS length, 0 AS fold FROM range(2)")
+    seams = spark.sql(f"SELECT {key}, array(1) AS before, array(2) AS after FROM range(1)")
+    joined = counting.with_seams(blocks, seams, 1).source.collect()
+    assert sorted((row["before"], row["after"]) for row in joined) == [([], []), ([1], [2])]
