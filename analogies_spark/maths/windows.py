@@ -10,6 +10,9 @@ import pyarrow.compute as pc
 from analogies_spark.formats.tokenizer import SEPARATOR
 from analogies_spark.maths.compiled import kernel
 
+DOCUMENT = ["batch", "source", "document_id"]
+BLOCK = [*DOCUMENT, "block_id"]
+
 UNKNOWN = -1  # A word outside the vocabulary: it takes up distance and fills no slot.
 EDGE = -2  # No window crosses it.
 BORROWED = 128  # Added to the fold of a position that another block owns, and that is no centre here.
@@ -74,6 +77,22 @@ def in_handfuls(blocks: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
                 held, tokens = [], 0
     if tokens:
         yield pa.concat_batches(held)
+
+
+def with_borrowed(blocks: pa.RecordBatch, seams: pa.Table) -> pa.RecordBatch:
+    """Add `before` and `after` from the rows of `seams` that name the same blocks."""
+    rows = (
+        pc.index_in(_keys(blocks), value_set=_keys(seams))
+        if len(seams)
+        else pa.nulls(len(blocks), pa.int32())
+    )
+    for side in ("before", "after"):
+        blocks = blocks.append_column(side, seams[side].combine_chunks().take(rows))
+    return blocks
+
+
+def _keys(blocks: pa.RecordBatch | pa.Table) -> pa.Array:
+    return pc.binary_join_element_wise(*(blocks[name].cast(pa.string()) for name in BLOCK), SEPARATOR)
 
 
 def texts(blocks: Iterable[pa.RecordBatch], windows: Windows, size: int = TEXT_TOKENS) -> Iterator[Text]:

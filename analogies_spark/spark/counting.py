@@ -14,13 +14,20 @@ from analogies_spark.maths.pair_counting import count_margins, count_pairs
 from analogies_spark.maths.set_counting import count_sets, split_support
 from analogies_spark.maths.sparse_rows import SparseRows
 from analogies_spark.maths.tiling import Tiling, plan_tiles
-from analogies_spark.maths.windows import TEXT_TOKENS, Windows, in_handfuls, texts, word_ids
+from analogies_spark.maths.windows import (
+    BLOCK,
+    DOCUMENT,
+    TEXT_TOKENS,
+    Windows,
+    in_handfuls,
+    texts,
+    with_borrowed,
+    word_ids,
+)
 from analogies_spark.maths.word_sets import NO_WORD
 from analogies_spark.spark.flow import Batches, Flow
 from analogies_spark.spark.shuffle import entries, sum_by_tile
 
-DOCUMENT = ["batch", "source", "document_id"]
-BLOCK = [*DOCUMENT, "block_id"]
 _IDS = pa.list_(pa.int32())
 _ENDS = pa.schema(
     {
@@ -33,7 +40,6 @@ _ENDS = pa.schema(
     }
 )
 _SHARES = ["z1", "z2", "z3", "z4"]
-_SEAMS_TO_BROADCAST = 200_000
 _SLOTS_IN_TASK = 40_000_000
 _SOME_TASKS = 4
 
@@ -69,23 +75,17 @@ def seams(blocks: Flow, windows: Windows) -> DataFrame:
     )
 
 
-def with_seams(blocks: DataFrame, borrowed: DataFrame, cut_blocks: int) -> Flow:
-    """Blocks with what they borrow. Broadcasting a few seams saves shuffling every token."""
-    joined = blocks.join(
-        F.broadcast(borrowed) if cut_blocks <= _SEAMS_TO_BROADCAST else borrowed, BLOCK, "left"
-    )
+def with_seams(blocks: DataFrame, borrowed: DataFrame) -> Flow:
+    """Blocks with what they borrow, however many there are. It shuffles every token."""
+    joined = blocks.join(borrowed, BLOCK, "left")
     # Spark takes quadratic time to hand Arrow a run of NULL arrays.
     sides = (F.coalesce(side, F.array().cast("array<int>")).alias(side) for side in ("before", "after"))
     return Flow(joined.select("tokens", "length", "fold", *sides))
 
 
-def without_seams(blocks: Flow) -> Flow:
-    def borrow_nothing(batches: Batches) -> Batches:
-        for batch in batches:
-            nothing = pa.nulls(len(batch), _IDS)
-            yield batch.append_column("before", nothing).append_column("after", nothing)
-
-    return blocks.then(borrow_nothing)
+def with_few_seams(blocks: Flow, borrowed: pa.Table) -> Flow:
+    """The same, for seams that can be sent to every task."""
+    return blocks.then(lambda batches: (with_borrowed(batch, borrowed) for batch in batches))
 
 
 def longest_document(blocks: DataFrame) -> DataFrame:

@@ -121,6 +121,7 @@ def _start_local(
         "spark.driver.defaultJavaOptions": JAVA_OPTIONS + ("" if reads_rows else _QUICK_COMPILER),
         "spark.sql.shuffle.partitions": str(cores),
         "spark.ui.enabled": "false",
+        "spark.python.factory.idleWorkerMaxPoolSize": str(cores),  # Each keeps some 300 MB.
     }
     if needs_s3 and (endpoint := os.environ.get("AWS_ENDPOINT_URL")):
         properties[_S3_PROPERTIES["AWS_ENDPOINT_URL"]] = endpoint

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from analogies_spark.app.stages import count
 from analogies_spark.formats.corpus import blocks, find
 from analogies_spark.maths import tiling
 from analogies_spark.spark import counting, shuffle
@@ -36,6 +37,8 @@ def test_counts_match_brute_force_however_text_is_cut(run, tmp_path, monkeypatch
     ]
     monkeypatch.setattr(find, "task_size", lambda files: 300_000 * window)
     monkeypatch.setattr(tiling, "TILE_WORK", 7)
+    if weighting == "flat":  # Join the seams in Spark, as for a very large corpus.
+        monkeypatch.setattr(count, "_IDS_SENT_TO_TASKS", 0)
     corpus = write_documents(tmp_path / "corpus.txt", [spread_out(each, random) for each in documents])
     sets, location = write_documents(tmp_path / "sets.txt", SETS), tmp_path / "out"
     settings = "--weighting", weighting, "--unknown", unknown, "--window", window, "--min-count", 2
@@ -59,7 +62,7 @@ def test_counts_match_brute_force_however_text_is_cut(run, tmp_path, monkeypatch
             places.setdefault(token, set()).add(block["piece"])
     totals = Counter(token for document in documents for token in document)
     found = {row["word"]: (row["count"], row["pieces"]) for row in reading.rows(location, "word_counts")}
-    assert found == {word: (count, sorted(places[word])) for word, count in totals.items()}
+    assert found == {word: (n, sorted(places[word])) for word, n in totals.items()}
 
 
 @pytest.mark.parametrize("kind", ["parquet", "delta"])
@@ -110,5 +113,5 @@ def test_whole_documents_borrow_empty_arrays_since_nulls_are_slow(spark):
     key = "'a' AS batch, 'b' AS source, id AS document_id, 0 AS block_id"
     blocks = spark.sql(f"SELECT {key}, 'x' AS tokens, 1 AS length, 0 AS fold FROM range(2)")
     seams = spark.sql(f"SELECT {key}, array(1) AS before, array(2) AS after FROM range(1)")
-    joined = counting.with_seams(blocks, seams, 1).source.collect()
+    joined = counting.with_seams(blocks, seams).source.collect()
     assert sorted((row["before"], row["after"]) for row in joined) == [([], []), ([1], [2])]

@@ -7,11 +7,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from analogies_spark.formats.tokenizer import SEPARATOR
-from analogies_spark.maths.windows import in_handfuls
+from analogies_spark.maths.windows import BLOCK, in_handfuls, with_borrowed
 from analogies_spark.tables.schemas import SEAMS, TOKENS, WORD_COUNTS
 from analogies_spark.tables.snapshot import Snapshot
 
-_BLOCK = ["batch", "source", "document_id", "block_id"]
 _SIDES = ("before", "after")
 _WORDS_WORTH_A_SEARCH = 64  # With more, few blocks would be left out.
 
@@ -23,7 +22,7 @@ def blocks_holding(tables: Snapshot, word_ids: np.ndarray, stride: int = 1) -> I
     pieces = _pieces(tables, words, word_ids) if is_few else None
     where = {} if pieces is None else {"piece": pieces}
     passed = 0
-    for batch in in_handfuls(tables.scan(TOKENS, [*_BLOCK, "is_whole", "tokens", "length", "fold"], **where)):
+    for batch in in_handfuls(tables.scan(TOKENS, [*BLOCK, "is_whole", "tokens", "length", "fold"], **where)):
         if stride > 1:
             batch, passed = batch.take(np.arange(-passed % stride, len(batch), stride)), passed + len(batch)
         batch = _with_seams(tables, batch)
@@ -53,16 +52,9 @@ def _places(blocks: pa.RecordBatch) -> dict[str, pa.Array]:
 
 
 def _with_seams(tables: Snapshot, blocks: pa.RecordBatch) -> pa.RecordBatch:
-    cut = blocks.select([*_BLOCK, "is_whole"]).filter(pc.invert(blocks["is_whole"]))
+    cut = blocks.select([*BLOCK, "is_whole"]).filter(pc.invert(blocks["is_whole"]))
     seams = tables.read(SEAMS, **_places(cut)) if len(cut) else SEAMS.schema.empty_table()
-    rows = pc.index_in(_keys(blocks), value_set=_keys(seams))
-    for side in _SIDES:
-        blocks = blocks.append_column(side, seams[side].combine_chunks().take(rows))
-    return blocks
-
-
-def _keys(blocks: pa.RecordBatch | pa.Table) -> pa.Array:
-    return pc.binary_join_element_wise(*(blocks[name].cast(pa.string()) for name in _BLOCK), SEPARATOR)
+    return with_borrowed(blocks, seams)
 
 
 def _pieces(tables: Snapshot, words: list[str], word_ids: np.ndarray) -> list[int] | None:

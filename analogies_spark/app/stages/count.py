@@ -9,6 +9,7 @@ from analogies_spark.app.job import EVERYTHING, Details, Job, digest
 from analogies_spark.app.stages import chosen_sets
 from analogies_spark.errors import AnalogiesError
 from analogies_spark.limits import MAX_DOCUMENT_WINDOW
+from analogies_spark.maths.windows import BLOCK
 from analogies_spark.settings import WHOLE_DOCUMENT
 from analogies_spark.spark import counting
 from analogies_spark.spark.flow import Flow
@@ -26,6 +27,9 @@ from analogies_spark.tables.schemas import (
 )
 
 READS = (TOKENS, VOCABULARY)
+# Seams of up to about 32 MB go to every task. A row's key takes about as much room as 20 ids on each side.
+_IDS_SENT_TO_TASKS = 4_000_000
+_IDS_IN_A_KEY = 20
 
 
 def has_work(job: Job) -> bool:
@@ -81,10 +85,10 @@ class _Counter:
         if not len(self._windows.words):
             return
         if job.settings.window == WHOLE_DOCUMENT:
-            _refuse_long_documents(job.frame(TOKENS, [*counting.BLOCK, "length"], batch=members))
+            _refuse_long_documents(job.frame(TOKENS, [*BLOCK, "length"], batch=members))
         if self._cut_blocks(members):
             job.progress.step(f"{self._label(group)}joining the blocks of long documents")
-            cut = job.flow(TOKENS, [*counting.BLOCK, "tokens", "length"], batch=members, is_whole=[False])
+            cut = job.flow(TOKENS, [*BLOCK, "tokens", "length"], batch=members, is_whole=[False])
             self._write(SEAMS, Flow(counting.seams(cut, self._windows)))
         blocks = self._blocks(members)
         job.progress.step(f"{self._label(group)}pairs")
@@ -123,13 +127,12 @@ class _Counter:
         return sum(self._batches[name]["cut_blocks"] for name in members)
 
     def _blocks(self, members: list[str]) -> Flow:
-        job, columns = self._job, ["tokens", "length", "fold"]
-        if not self._cut_blocks(members):
-            return counting.without_seams(job.flow(TOKENS, columns, batch=members))
-        blocks = job.frame(TOKENS, [*counting.BLOCK, *columns], batch=members)
-        return counting.with_seams(
-            blocks, job.frame(SEAMS, SEAMS.schema.names, batch=members), self._cut_blocks(members)
-        )
+        job, columns, cuts = self._job, [*BLOCK, "tokens", "length", "fold"], self._cut_blocks(members)
+        if cuts * (self._windows.reach + _IDS_IN_A_KEY) > _IDS_SENT_TO_TASKS:
+            seams = job.frame(SEAMS, SEAMS.schema.names, batch=members)
+            return counting.with_seams(job.frame(TOKENS, columns, batch=members), seams)
+        few = self._tables.read(SEAMS, batch=members) if cuts else SEAMS.schema.empty_table()
+        return counting.with_few_seams(job.flow(TOKENS, columns, batch=members), few)
 
     def _word_counts(self, members: list[str]) -> np.ndarray:
         """An estimate: the members' share of each word."""
