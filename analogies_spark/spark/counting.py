@@ -85,7 +85,7 @@ def with_seams(blocks: DataFrame, borrowed: DataFrame) -> Flow:
 
 def with_few_seams(blocks: Flow, borrowed: pa.Table) -> Flow:
     """The same, for seams that can be sent to every task."""
-    return blocks.then(lambda batches: (with_borrowed(batch, borrowed) for batch in batches))
+    return blocks.then(lambda batches: (with_borrowed(some, borrowed) for some in in_handfuls(batches)))
 
 
 def longest_document(blocks: DataFrame) -> DataFrame:
