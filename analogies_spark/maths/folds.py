@@ -38,7 +38,7 @@ def context_features(centred: NDArray[np.floating], p_context: NDArray[np.floati
     """
     lengths = np.linalg.norm(centred, axis=1, keepdims=True)
     unit = centred / np.where(lengths > 0, lengths, 1)
-    return (unit - np.average(unit, axis=0, weights=p_context)).astype(np.float32)
+    return (unit - (p_context / p_context.sum()).astype(unit.dtype) @ unit).astype(np.float32)
 
 
 def fold_sums(counts: csr_array, phi: NDArray[np.float32]) -> FoldSums:

@@ -1,6 +1,6 @@
 """The tables of one run, each at the version that belongs to it."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -28,6 +28,8 @@ from analogies_spark.tables.schemas import (
 
 if TYPE_CHECKING:
     from analogies_spark.maths.windows import Windows
+
+_FLOATS_HELD = 32_000_000
 
 
 class Snapshot:
@@ -127,9 +129,19 @@ class Snapshot:
     def vectors_of(self, word_ids: np.ndarray, column: str = "w") -> np.ndarray:
         """A row for each of the sorted, distinct ids; zero for a word that has none."""
         rows = np.zeros((len(word_ids), self.model["dim"]), np.float32)
-        for ids, vectors in self.vectors(column, word_id=word_ids):
-            rows[np.searchsorted(word_ids, ids)] = vectors
+        held = self._held_w if column == "w" else []
+        for ids, vectors in held or self.vectors(column, word_id=word_ids):
+            is_wanted = np.isin(ids, word_ids)
+            rows[np.searchsorted(word_ids, ids[is_wanted])] = vectors[is_wanted]
         return rows
+
+    def every_w(self) -> Iterable[tuple[np.ndarray, np.ndarray]]:
+        return self._held_w or self.vectors()
+
+    @cached_property
+    def _held_w(self) -> list[tuple[np.ndarray, np.ndarray]]:
+        """A question reads w several times, so it is kept if it is small."""
+        return list(self.vectors()) if len(self.words) * self.model["dim"] <= _FLOATS_HELD else []
 
     @cached_property
     def block(self) -> np.ndarray:

@@ -38,7 +38,7 @@ class StoredModel:
         return unit(self._tables.vectors_of(ids) - self._mean)
 
     def candidates(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        for ids, w in self._tables.vectors():
+        for ids, w in self._tables.every_w():
             yield ids, unit(w - self._mean)
 
 

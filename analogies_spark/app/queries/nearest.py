@@ -18,7 +18,7 @@ def cosines(study: Study, target: np.ndarray) -> np.ndarray:
     """Every word's cosine to the target, by id; NaN for a word that has no context."""
     tables, direction = study.tables, unit(target)
     found = np.full(len(tables.words), np.nan)
-    for ids, w in tables.vectors():
+    for ids, w in tables.every_w():
         w = w - tables.model["mean"]
         found[ids] = w @ direction / np.maximum(np.sqrt(np.einsum("ij,ij->i", w, w)), 1e-30)
     return np.where(tables.p_word > 0, found, np.nan)

@@ -55,7 +55,7 @@ class Study:
             by_fold = self.counter.counts(sorted(self.tables.reference_sets, key=set_id)).by_fold
             return np.array(unrelated_scale(estimator.sums(by_fold)))
 
-        estimator.scale = float(self.cache.remember("scale", scale))
+        estimator.scale = self.record.details.get("scale") or float(self.cache.remember("scale", scale))
         return estimator
 
     @cached_property

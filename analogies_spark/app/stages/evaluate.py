@@ -78,6 +78,7 @@ def run(job: Job) -> Details:
     earlier = {} if is_afresh else before
     return {
         "basis": basis,
+        "scale": estimator.scale if question_sets and np.isfinite(estimator.scale) else earlier.get("scale"),
         "files": earlier.get("files", {}) | _files(job),
         "other_models": sorted({*earlier.get("other_models", ()), *names[1:]}),
     }
