@@ -13,7 +13,7 @@ from tests.reading import assert_same_results, rows
 @pytest.fixture(scope="module")
 def files(tmp_path_factory):
     folder = tmp_path_factory.mktemp("days")
-    days = {name: small_documents(seed, 60) for seed, name in enumerate("abc")}
+    days = {name: small_documents(seed, 600) for seed, name in enumerate("abc")}
     days["b"] += [["unicorn", "man", "woman"]] * 6
     for name, documents in days.items():
         write_documents(folder / f"{name}.txt", documents)
