@@ -36,7 +36,7 @@ def folder(tmp_path, monkeypatch):
         ("run --input gone.txt --output out", "gone.txt.*no such file"),
         ("run --input empty.txt --output out", "empty.txt.*empty"),
         ("run --input ok.txt --output ok.txt", "ok.txt.*another --output"),
-        ("run --input ok.txt --output out --windw 5", "--windw"),
+        ("run --input ok.txt --output out --windw 5", "--windw.*run --help"),
         ("run --input ok.txt --output out --config typo.yaml", "typo.yaml.*did you mean window"),
         ("run --input ok.txt --output out --config list.yaml", "list.yaml.*name: value"),
         ("run --input ok.txt --output out --window 0", "--window cannot be '0'"),

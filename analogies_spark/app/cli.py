@@ -36,7 +36,11 @@ def main(arguments: Sequence[str] | None = None) -> None:
     for name in ("DataFrameQueryContextLogger", "SQLQueryContextLogger", "py4j"):
         logging.getLogger(name).disabled = True
     try:
-        chosen = parser().parse_args(arguments)
+        chosen, unknown = parser().parse_known_args(arguments)
+        if unknown:
+            raise AnalogiesError(
+                f"{unknown[0]!r} is not understood; see `analogies-spark {chosen.command} --help`."
+            )
         chosen.action(chosen)
         sys.stdout.flush()
     except BrokenPipeError:  # The reader, such as `head`, has all that it wants.

@@ -74,7 +74,10 @@ def _results(tables: Snapshot) -> Iterator[str]:
     elif pc.any(pc.equal(analogies["status"], "no_answer")).as_py():
         yield "No question with an answer can be scored; the predictions for the others are in `analogies`."
     elif len(analogies):
-        yield "No question can be answered: the corpus is too small, or lacks their words. Lower --min-count."
+        yield (
+            "No question can be answered: the vocabulary lacks their words. "
+            "Check that they suit the corpus; if it is too small, add text or lower --min-count."
+        )
     else:
         yield "No analogies were evaluated; give --questions FILE."
 

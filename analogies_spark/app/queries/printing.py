@@ -191,7 +191,7 @@ def _remarks(each: Record) -> Iterator[str]:
         yield f"Cancellation of the well-observed dependence errors: {share} (1 is full, 0 is none)."
     if largest := each["largest_rho"]:
         doubt = "beyond doubt" if largest["is_clear"] else "which may be noise"
-        yield f"The largest well-observed |ρ_c| is at {_carrier(largest)}, {doubt}."
+        yield f"The largest well-observed |ρ_c|, by context: {_carrier(largest)}, {doubt}."
     elif each["support"] and each["support_star"]:
         yield "No context is observed well enough to judge its own ρ_c."
     if each.get("kl") is not None:
