@@ -33,6 +33,7 @@ _SCRAP_LINE = re.compile(r'\n *+(?:[|!]|\{[{|]|\}\}|#(?:if|switch)|title="ctx_ve
 _ATTRIBUTE = re.compile(r'\b(?:class|style|colspan|rowspan|width|v?align|bgcolor|cell[a-z]{7})="[^"\n]*+"')
 # Styles whose tag was cut short, and whose numbers came from templates.
 _STYLE_SCRAP = re.compile(r'px(?<![^\W\d]px)[;"](?: ?[a-z-]{1,30}:[^;"\n]{0,40}+[;"]*+)*+')
+_REF_SCRAPS = tuple(map(re.compile, [r"<ref\b(?: name ?= ?[^\s<>]*+)?", "/ref>"]))
 _LINK = re.compile(r"\[\[(?:[^\[\]\n]*\|)?([^\[\]|\n]*+)\]\]")
 # Stand-ins for formulas and code, page switches, and citations meant for machines. Apart, each has a
 # literal start and is found quickly.
@@ -51,7 +52,8 @@ def strip_markup(text: str) -> str:
         text = _SCRAP_LINE.sub("\n", text)
     if "=" in text and '="' in text:
         text = _ATTRIBUTE.sub(" ", text)
-    text = _STYLE_SCRAP.sub(" ", text)
+    for scrap in (_STYLE_SCRAP, *_REF_SCRAPS):
+        text = scrap.sub(" ", text)
     if "[" in text:
         text = _LINK.sub(r"\1", text)
     if "_" in text:
