@@ -191,7 +191,8 @@ def test_two_text_columns_are_ambiguous(write, refusal):
         ("a formula_12 codice_3 __NOTOC__ formula ctx_ver=Z39.88&rft.au=x", "a formula"),
         ('a\n #if: |&rft.au={{urlencode:\n{| class=x\n! b\n|}\nc style="padding:0"', "a c"),
         ('a px; width:px;">b (px, py) 3px"', "a >b (px, py) 3"),
-        ("a,<ref name=https://x.org/y\nb/ref> the ref", "a, b the ref"),
+        ("a,<ref name=https://x.org/y\nb", "a, b"),
+        ("b/ref> the ref", "b the ref"),
         ("if a<b and c>d", "if a<b and c>d"),
     ],
 )
