@@ -51,6 +51,6 @@ def test_a_job_for_each_stage_with_a_worker_killed_during_count(platform, days, 
                 kill_a_busy_worker(platform, job)
             printed = finished(job)
         assert f"{stage}: done" in printed
-        assert ("ExecutorLostFailure" in printed) == (stage == "count")
+        assert ("Lost executor" in printed) == (stage == "count")
     assert_same(tables_of(output, SUNDAY), local[SUNDAY])
     assert call(submit("run"), platform.variables, platform.folder / "run.log").count("up to date") == 5
