@@ -26,6 +26,6 @@ def one_line(error: Exception) -> str:
         if sign in details:
             return message
     causes = re.findall(r"^(?:: |Caused by: )(.+)", details, re.MULTILINE) or [
-        f"{type(error).__name__}: {error}"
+        details.strip().splitlines()[-1]
     ]
     return f"{causes[-1].splitlines()[0][:300]} (the details are in {log_path()})"

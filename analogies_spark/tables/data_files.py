@@ -102,7 +102,7 @@ class Folder:
         group_bytes = _TOKEN_GROUP_BYTES if self.table == TOKENS else _GROUP_BYTES
         groups = (self._conform(group, constants) for group in _row_groups(batches, group_bytes))
         for first in groups:
-            name, footers, written = f"part-{uuid.uuid4()}.parquet", [], 0  # type: ignore[var-annotated]
+            name, written = f"part-{uuid.uuid4()}.parquet", 0
             with self.system.open_output_stream(f"{self.path}/{name}") as stream:
                 options = {
                     "use_dictionary": _REPETITIVE,
@@ -110,16 +110,16 @@ class Folder:
                     "store_schema": False,
                 }
                 measured = self.table.skipping_columns
-                with pq.ParquetWriter(
-                    stream, first.schema, write_statistics=measured, metadata_collector=footers, **options
-                ) as writer:
+                with pq.ParquetWriter(stream, first.schema, write_statistics=measured, **options) as writer:
                     for group in chain([first], groups):
                         writer.write_batch(group)
                         written += group.nbytes
                         if written >= _FILE_BYTES:
                             break
                 size = stream.tell()
-            stats = json.dumps(_statistics(footers[0], measured))
+            # The writer can hand over its footer, but then it hides why a write failed.
+            footer = pq.read_metadata(f"{self.path}/{name}", filesystem=self.system)
+            stats = json.dumps(_statistics(footer, measured))
             yield pa.record_batch([[name], [size], [stats]], schema=WRITTEN)
 
     def _conform(self, batch: pa.RecordBatch, constants: dict[str, str]) -> pa.RecordBatch:

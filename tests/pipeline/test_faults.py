@@ -2,13 +2,19 @@
 
 import errno
 import shutil
+from pathlib import Path
+from types import SimpleNamespace
 
+import numpy as np
+import pyarrow as pa
 import pytest
 
 from analogies_spark import open_run
+from analogies_spark.tables.data_files import Folder
 from analogies_spark.tables.file_access import FileAccess
 from analogies_spark.tables.location import Location
 from analogies_spark.tables.lock import FolderLock
+from analogies_spark.tables.schemas import PAIR_COUNTS
 from tests import reading
 from tests.corpora import QUESTIONS, small_documents, write_documents
 
@@ -57,3 +63,11 @@ def test_a_second_run_on_one_location_stops(run, tmp_path):
         run("run", "--input", corpus, "--output", tmp_path / "out")
     first.release()
     assert [path.name for path in (tmp_path / "out").iterdir()] == ["_lock"]
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+def test_a_failed_write_keeps_its_cause():
+    full = SimpleNamespace(open_output_stream=lambda path: pa.OSFile("/dev/full", "wb"))
+    rows = pa.record_batch({name: np.arange(10) for name in ("word_id", "context_id", "count")})
+    with pytest.raises(OSError, match="No space left"):
+        list(Folder(full, "", PAIR_COUNTS).write([rows], batch="main"))
