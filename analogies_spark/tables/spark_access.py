@@ -6,7 +6,7 @@ import pyarrow as pa
 from pyspark.errors import AnalysisException
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
-from pyspark.sql.pandas.types import from_arrow_type
+from pyspark.sql.pandas.types import from_arrow_schema, from_arrow_type
 
 from analogies_spark.errors import AnalogiesError
 from analogies_spark.spark.flow import Flow
@@ -61,7 +61,8 @@ class SparkAccess:
         return frame
 
     def from_arrow(self, rows: pa.Table) -> DataFrame:
-        return self.spark.createDataFrame(rows)
+        # Spark Connect will not take the schema from a table with no rows.
+        return self.spark.createDataFrame(rows, from_arrow_schema(rows.schema))
 
     def flow(self, table: Table, version: int, columns: Sequence[str], where: Where) -> Flow:
         frame = self.frame(table, version, where)
