@@ -6,6 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import csr_array
 
+from analogies_spark.maths.cosine import unit
+
 Floats = NDArray[np.float64]
 
 FOLDS = 32
@@ -36,9 +38,10 @@ def context_features(centred: NDArray[np.floating], p_context: NDArray[np.floati
 
     The shift changes no true distance. It keeps what all sets share out of the noise.
     """
-    lengths = np.linalg.norm(centred, axis=1, keepdims=True)
-    unit = centred / np.where(lengths > 0, lengths, 1)
-    return (unit - (p_context / p_context.sum()).astype(unit.dtype) @ unit).astype(np.float32)
+    directions = unit(centred)
+    return (directions - (p_context / p_context.sum()).astype(directions.dtype) @ directions).astype(
+        np.float32
+    )
 
 
 def fold_sums(counts: csr_array, phi: NDArray[np.float32]) -> FoldSums:

@@ -1,6 +1,5 @@
 """Sparse times dense in float32, on several cores."""
 
-import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
@@ -13,6 +12,7 @@ from numba.extending import intrinsic
 from scipy.sparse import csr_array
 
 from analogies_spark.maths.compiled import fast_kernel
+from analogies_spark.maths.threads import usable_cores
 
 # Dense columns taken at a time: 128 bytes a row, so that 30,000 rows take 4 MB of cache.
 TILE = 32
@@ -41,10 +41,6 @@ def multiply(matrix: csr_array, dense: np.ndarray, threads: int | None = None) -
             list(pool.map(share, cuts[:-1], cuts[1:]))
             product[:, first : first + width] = sums[:, :width]
     return product
-
-
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _aligned_tile(rows: int) -> np.ndarray:
