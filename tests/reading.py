@@ -2,16 +2,31 @@
 
 from collections import Counter
 
+import pyarrow as pa
 import pytest
-from deltalake import DeltaTable
+from deltalake import DeltaTable, QueryBuilder
+
+
+def read(location, table, version=None, options=None):
+    delta = DeltaTable(f"{location}/{table}", version, options)
+    found = pa.table(QueryBuilder().register("t", delta).execute("SELECT * FROM t").read_all())
+    return found.cast(pa.schema(delta.schema().to_arrow()))
 
 
 def rows(location, table, version=None):
-    return DeltaTable(f"{location}/{table}", version).to_pyarrow_dataset().to_table().to_pylist()
+    return read(location, table, version).to_pylist()
 
 
-def runs(location):
-    return sorted(rows(location, "runs"), key=lambda row: row["sequence"])
+def runs(location, options=None):
+    return read(location, "runs", None, options).sort_by("sequence").to_pylist()
+
+
+def versions(location, run_id, options=None):
+    return dict([row for row in runs(location, options) if row["run_id"] == run_id][-1]["table_versions"])
+
+
+def stored(location, table, run_id):
+    return rows(location, table, versions(location, run_id)[table])
 
 
 def stages_since(location, sequence):
@@ -49,7 +64,7 @@ def results(location):
         names = ("status", "support", "rho_norm", "sigma_norm", "tau", "dependence_norm", "total_norm")
         found |= {(name, row["question_set"], row["question_id"]): row[name] for name in names}
     for table in ("pmi", "embeddings", "analogies", "word_sets"):
-        found["rows", table] = DeltaTable(f"{location}/{table}").to_pyarrow_dataset().count_rows()
+        found["rows", table] = len(read(location, table))
     return found
 
 

@@ -10,7 +10,7 @@ from gensim.models import KeyedVectors
 
 from analogies_spark.app import exporting
 from tests.corpora import ODD_WORDS, QUESTIONS, small_documents
-from tests.stored import stored
+from tests.reading import stored
 
 LOADING = {"word2vec": {}, "word2vec-binary": {"binary": True}, "glove": {"no_header": True}}
 

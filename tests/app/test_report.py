@@ -16,7 +16,7 @@ from analogies_spark.app.report.writing import write_report
 from analogies_spark.tables.schemas import ANALOGIES, LINEAR_MAPS
 from tests.brute_force import BruteForce
 from tests.corpora import small_documents
-from tests.stored import stored
+from tests.reading import stored
 
 FIGURES = ("figure1", "figure2", "figure5", "factorization", "categories")
 

@@ -6,7 +6,7 @@ import pytest
 
 from analogies_spark.app.report import markup
 from analogies_spark.app.report.markup import Column
-from tests.stored import stored
+from tests.reading import stored
 
 HOSTILE = [
     "</script><script>document.title='ran'</script>",

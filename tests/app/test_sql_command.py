@@ -10,7 +10,7 @@ from analogies_spark.app.sql.statement import Statement
 from analogies_spark.tables.schemas import TABLES
 from analogies_spark.tables.views import VIEWS
 from tests.corpora import ODD_WORDS, small_documents
-from tests.stored import stored
+from tests.reading import stored
 
 
 @pytest.fixture

@@ -13,7 +13,7 @@ import pytest
 from analogies_spark.tables.views import VIEWS
 from tests.brute_force import BruteForce
 from tests.corpora import small_documents
-from tests.stored import stored, versions
+from tests.reading import stored, versions
 
 PAGE = (Path(__file__).parents[2] / "docs" / "sql.md").read_text(encoding="utf-8")
 BLOCKS = {

@@ -6,9 +6,10 @@ import pytest
 
 from analogies_spark.settings import STAGES
 from tests.platforms import start
-from tests.platforms.comparing import assert_same, read, tables_of
+from tests.platforms.comparing import assert_same, tables_of
 from tests.platforms.days import MONDAY, SATURDAY, SUNDAY
 from tests.platforms.processes import finished, running, wait_for_text
+from tests.reading import runs
 
 
 @pytest.fixture(scope="module")
@@ -34,8 +35,7 @@ def night_after(platform, day):
 
 
 def stages_of(platform, day):
-    records = read(platform.folder / "tables", "runs").sort_by("sequence").to_pylist()
-    return tuple(record["stage"] for record in records if record["run_id"] == day)
+    return tuple(record["stage"] for record in runs(platform.folder / "tables") if record["run_id"] == day)
 
 
 def test_sunday_runs_every_stage(platform, days, local):

@@ -2,9 +2,9 @@
 
 import numpy as np
 import pyarrow as pa
-from deltalake import DeltaTable, QueryBuilder
 
 from analogies_spark.tables.schemas import TABLES
+from tests.reading import read, versions
 
 # They say where the text was read from, or which task stored it.
 _PLACES = {"source", "document_id", "piece", "pieces"}
@@ -12,15 +12,9 @@ _PLACES = {"source", "document_id", "piece", "pieces"}
 _IN_A_BASIS = {"w", "c", "c_dagger", "mean", "residual"}
 
 
-def read(root, name, version=None, options=None):
-    table = DeltaTable(f"{root}/{name}", version, options)
-    return pa.table(QueryBuilder().register("t", table).execute("SELECT * FROM t").read_all())
-
-
 def tables_of(root, run_id, options=None):
-    records = [row for row in read(root, "runs", None, options).to_pylist() if row["run_id"] == run_id]
-    versions = max(records, key=lambda row: row["sequence"])["table_versions"]
-    return {name: read(root, name, v, options).cast(TABLES[name].schema) for name, v in versions}
+    pinned = versions(root, run_id, options).items()
+    return {name: read(root, name, version, options).cast(TABLES[name].schema) for name, version in pinned}
 
 
 def assert_same(found, expected):
