@@ -53,6 +53,7 @@ class Job:
     files: WordFiles
     upkeep: Upkeep
     versions: dict[str, int] = field(default_factory=dict)
+    fingerprint: str | None = None  # The corpus's. It is kept, since it takes a scan of a catalog table.
 
     def last(self, stage: str) -> Record | None:
         return self.store.ledger.last(stage=stage)

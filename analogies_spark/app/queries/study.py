@@ -8,6 +8,7 @@ import numpy as np
 
 from analogies_spark import __version__
 from analogies_spark.app.evaluation.estimates import Estimator
+from analogies_spark.app.pinned_run import open_pinned
 from analogies_spark.app.queries.cache import Cache
 from analogies_spark.app.queries.counts import SetCounter, Words
 from analogies_spark.errors import AnalogiesError
@@ -18,9 +19,7 @@ from analogies_spark.maths.folds import FOLDS
 from analogies_spark.maths.scale import unrelated_scale
 from analogies_spark.maths.word_sets import set_id
 from analogies_spark.settings import Settings, checked
-from analogies_spark.tables.location import Location
 from analogies_spark.tables.schemas import TOKENS
-from analogies_spark.tables.store import Store
 
 _WORDS_SUGGESTED_FROM = 100_000
 
@@ -31,9 +30,8 @@ class Study:
     def __init__(self, location: str, run: str | None = None) -> None:
         if not location:
             raise AnalogiesError("No location was given; name a run's --output.")
-        store = Store(Location.parse(location))
-        self.record = store.ledger.pinned(run)
-        self.tables = store.snapshot(self.record)
+        pinned = open_pinned(location, run)
+        store, self.record, self.tables = pinned.store, pinned.record, pinned.tables
         if not self.tables.model["dim"]:
             raise AnalogiesError(f"{store.location}: the corpus is too small for embeddings; add more text.")
         self.settings = Settings(**self.record.settings)

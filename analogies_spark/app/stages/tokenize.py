@@ -86,11 +86,15 @@ def _table_text(job: Job) -> DataFrame:
 
 def _fingerprint(job: Job) -> str:
     assert job.corpus is not None
-    settings = job.settings
-    in_catalog = not isinstance(job.corpus, FileCorpus) and job.corpus.format == "table"
-    content = tokenizing.content_digest(_table_text(job)) if in_catalog else None
-    reading = settings.format, settings.text_column, settings.encoding, settings.skip_broken
-    return digest(job.corpus.fingerprint, content, reading, settings.tokenizer, settings.keep_case)
+    if job.fingerprint is None:
+        settings = job.settings
+        in_catalog = not isinstance(job.corpus, FileCorpus) and job.corpus.format == "table"
+        content = tokenizing.content_digest(_table_text(job)) if in_catalog else None
+        reading = settings.format, settings.text_column, settings.encoding, settings.skip_broken
+        job.fingerprint = digest(
+            job.corpus.fingerprint, content, reading, settings.tokenizer, settings.keep_case
+        )
+    return job.fingerprint
 
 
 def _has_new_input(job: Job, before: Details) -> bool:
