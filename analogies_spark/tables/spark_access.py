@@ -91,9 +91,10 @@ class SparkAccess:
         self._write_frame(table, frame, replacing, **constants)
 
     def _write_frame(self, table: Table, frame: DataFrame, replacing: Where | None, **constants: str) -> None:
+        # Types go by name: Connect adds a collation to a StringType, and other engines cannot read that.
         columns = [
             (F.lit(constants[name]) if name in constants else F.col(name))
-            .cast(from_arrow_type(kind))
+            .cast(from_arrow_type(kind).simpleString())
             .alias(name, metadata={"comment": comment})
             for name, kind, comment in table.columns
         ]
