@@ -96,6 +96,9 @@ class Settings:
     block_memory: int = _setting(
         1024, _whole(1, 16_000), "the most MB that their pairs may take", "factorize"
     )
+    weighted_model: bool = _setting(
+        False, SWITCH, "also fit a second model, which is more accurate but not linear in PMI", "factorize"
+    )
 
     questions: tuple[str, ...] = _setting((), PATHS, "analogy questions: files or BATS folders")
     similarity: tuple[str, ...] = _setting((), PATHS, "word-similarity files to score")

@@ -20,7 +20,7 @@ def row(*cells):
 
 def tables():
     for table in TABLES.values():
-        writer = f" Written by `{table.stage}`." if table.stage else ""
+        writer = f" Written by `{f'{table.stage} {table.only_with}'.strip()}`." if table.stage else ""
         yield from ("", f"## `{table.name}`", "", f"One row for each {table.row}.{writer}", "")
         yield from (row("column", "type", "meaning"), "|---|---|---|")
         yield from (

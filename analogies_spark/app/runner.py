@@ -81,10 +81,6 @@ def _title(stage: str) -> str:
     return f"[{STAGES.index(stage) + 1}/{len(STAGES)}] {stage}"
 
 
-def _own_tables(stage: str) -> list[Table]:
-    return [table for table in TABLES.values() if table.stage == stage]
-
-
 def _with_stored(given: Mapping[str, Any], store: Store, first: str, upkeep: Upkeep) -> Settings:
     """What is not given is taken from the location: for earlier stages, and with batches for all."""
     tokenized = store.ledger.last(stage="tokenize")
@@ -128,8 +124,8 @@ def _resume(job: Job) -> None:
 def _disturbed(job: Job, record: Record) -> list[Table]:
     """The stage's tables that something has changed since it finished."""
     access, found = job.store.access, []
-    for table in _own_tables(record.stage):
-        recorded, newest = record.output_versions[table.name], access.version(table)
+    for name, recorded in record.output_versions.items():
+        newest = access.version(table := TABLES[name])
         if newest is None or newest < recorded:
             raise AnalogiesError(
                 f"{job.store.location}: the table `{table.name}` was deleted; "
@@ -197,7 +193,7 @@ def _record(
     job: Job, stage: str, run_id: str, inputs: dict[str, int], details: dict[str, Any], seconds: float
 ) -> None:
     so_far = STAGES[: STAGES.index(stage) + 1]
-    outputs = {table.name: job.versions[table.name] for table in _own_tables(stage)}
+    outputs = {name: version for name, version in job.versions.items() if TABLES[name].stage == stage}
     record = Record(
         sequence=len(job.store.ledger.index),
         run_id=run_id,

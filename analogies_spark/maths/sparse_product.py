@@ -26,7 +26,7 @@ def multiply(matrix: csr_array, dense: np.ndarray, threads: int | None = None) -
     if dense.ndim != 2 or dense.shape[0] != matrix.shape[1]:
         raise ValueError(f"cannot multiply shapes {matrix.shape} and {dense.shape}")
     threads = threads or usable_cores()
-    cuts = np.searchsorted(matrix.indptr, np.linspace(0, matrix.nnz, threads * _SHARES_PER_THREAD + 1))
+    cuts = even_cuts(matrix, threads)
     columns, values = np.ascontiguousarray(matrix.indices), np.ascontiguousarray(matrix.data, np.float32)
     product = np.empty((matrix.shape[0], dense.shape[1]), np.float32)
     tile, sums = _aligned_tile(matrix.shape[1]), _aligned_tile(matrix.shape[0])
@@ -41,6 +41,11 @@ def multiply(matrix: csr_array, dense: np.ndarray, threads: int | None = None) -
             list(pool.map(share, cuts[:-1], cuts[1:]))
             product[:, first : first + width] = sums[:, :width]
     return product
+
+
+def even_cuts(matrix: csr_array, threads: int) -> np.ndarray:
+    """Rows at which to cut the matrix into shares with about as many entries each."""
+    return np.searchsorted(matrix.indptr, np.linspace(0, matrix.nnz, threads * _SHARES_PER_THREAD + 1))
 
 
 def _aligned_tile(rows: int) -> np.ndarray:

@@ -1,6 +1,6 @@
-"""Embeddings for the words outside the factorised block: C† times each one's column."""
+"""Embeddings for the words outside the factorised block: each is a function of the word's column."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import pyarrow as pa
@@ -8,11 +8,13 @@ from scipy.sparse import csr_array
 
 from analogies_spark.maths.block import places
 from analogies_spark.maths.pmi import excess
-from analogies_spark.maths.sparse_product import multiply
 from analogies_spark.maths.sparse_rows import SparseRows
 from analogies_spark.maths.tiling import plan_tiles
 from analogies_spark.spark.flow import Batches, Flow
 from analogies_spark.spark.shuffle import entries, sum_by_tile
+
+# Word ids and their rows of M = PMI_λ − log λ over the block, to their vectors.
+Embed = Callable[[np.ndarray, csr_array], np.ndarray]
 
 
 def embedding_rows(
@@ -36,12 +38,12 @@ def project(
     pmi: Flow,
     words: pa.Array,
     block: np.ndarray,
-    c_dagger: np.ndarray,
-    offset: np.ndarray,
+    embed: Embed,
+    dim: int,
     smoothing: float,
     increments: np.ndarray,
 ) -> Flow:
-    """w = M·C†ᵀ + offset, for each word outside `block` that has met a context in it."""
+    """A row for each word outside `block` that has met a context in it."""
     place = places(block, len(words))
 
     def emit(batches: Batches) -> Iterator[SparseRows]:
@@ -50,10 +52,10 @@ def project(
             kept = (place[rows] < 0) & (columns >= 0)
             yield SparseRows.from_entries(rows[kept], columns[kept], excess(part.values[kept], smoothing))
 
-    def embed(_: int, rows: SparseRows) -> Batches:
+    def finish(_: int, rows: SparseRows) -> Batches:
         columns = csr_array((rows.values, rows.columns, rows.starts), shape=(len(rows.rows), len(block)))
-        yield embedding_rows(rows.rows, words, multiply(columns, c_dagger, threads=1) + offset)
+        yield embedding_rows(rows.rows, words, embed(rows.rows, columns))
 
-    load = np.where(place < 0, np.maximum(increments, len(offset)), 0)
-    tiling = plan_tiles(load, max(len(block), len(offset)), sources=1, whole_rows=True)
-    return sum_by_tile(pmi, emit, tiling, tiling.tiles, embed)
+    load = np.where(place < 0, np.maximum(increments, dim), 0)
+    tiling = plan_tiles(load, max(len(block), dim), sources=1, whole_rows=True)
+    return sum_by_tile(pmi, emit, tiling, tiling.tiles, finish)

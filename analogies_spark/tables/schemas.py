@@ -8,6 +8,7 @@ import pyarrow as pa
 
 FORMAT_VERSION = 1
 OWN_MODEL = "pmi"
+WEIGHTED_MODEL = "weighted"
 
 # Old versions stay until `vacuum` is asked to drop them, so that a pinned run stays readable.
 KEPT_FOR = "interval 36500 days"
@@ -27,6 +28,7 @@ class Table:
     row: str  # what one row stands for
     columns: tuple[Column, ...]
     skip_by: tuple[str, ...] = ()  # the columns whose ranges Delta records, to skip files
+    only_with: str = ""  # the flag without which the stage does not make it
 
     @cached_property
     def schema(self) -> pa.Schema:
@@ -70,7 +72,11 @@ _CONTEXT_ID: Column = ("context_id", INT, "The context word's id in `vocabulary`
 _BATCH: Column = ("batch", TEXT, "The batch of input; `main` for a run without --batch.")
 _COUNTED_BATCH: Column = ("batch", TEXT, "The batch of input, or the name under which batches were merged.")
 _SET_ID: Column = ("set_id", LONG, "A 64-bit hash of the set's sorted words.")
-_MODEL: Column = ("model", TEXT, "`pmi` for our embeddings, or the name of a --vectors file.")
+_MODEL: Column = (
+    "model",
+    TEXT,
+    "`pmi` for our embeddings, `weighted` for the second model, or a --vectors file.",
+)
 _QUESTION_SET: Column = ("question_set", TEXT, "The name of the question file or folder.")
 _CATEGORY: Column = ("category", TEXT, "The section of the question set.")
 _BLOCK: tuple[Column, ...] = (
@@ -226,6 +232,14 @@ EMBEDDINGS = Table(
         ("c_dagger", VECTOR, "The word's column of C†; NULL, standing for zero, outside the block."),
     ),
     skip_by=("word_id", "word"),
+)
+WEIGHTED_EMBEDDINGS = Table(
+    "weighted_embeddings",
+    "factorize",
+    "word",
+    (_WORD_ID, _WORD, ("w", VECTOR, "The second model's embedding, centred and so ready for cosines.")),
+    skip_by=("word_id", "word"),
+    only_with="--weighted-model",
 )
 MODELS = Table(
     "models",

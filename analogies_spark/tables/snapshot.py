@@ -23,6 +23,8 @@ from analogies_spark.tables.schemas import (
     PMI,
     SET_COUNTS,
     VOCABULARY,
+    WEIGHTED_EMBEDDINGS,
+    WEIGHTED_MODEL,
     Table,
 )
 
@@ -33,13 +35,20 @@ _FLOATS_HELD = 32_000_000
 
 
 class Snapshot:
-    def __init__(self, location: Location, access: Access, versions: Mapping[str, int]) -> None:
-        self.location, self._access, self.versions = location, access, versions
+    def __init__(
+        self, location: Location, access: Access, versions: Mapping[str, int], embeddings: Table = EMBEDDINGS
+    ) -> None:
+        self.location, self._access, self.versions, self._embeddings = location, access, versions, embeddings
+
+    def weighted(self) -> "Snapshot":
+        """The same run, with the second model's vectors as `w`."""
+        return Snapshot(self.location, self._access, self.versions, WEIGHTED_EMBEDDINGS)
 
     def version(self, table: Table) -> int:
         if table.name not in self.versions:
+            command = f"{table.stage} {table.only_with}".strip()
             raise AnalogiesError(
-                f"{self.location}: this run has no `{table.name}` yet; run `{table.stage}` first."
+                f"{self.location}: this run has no `{table.name}` yet; run `{command}` first."
             )
         return self.versions[table.name]
 
@@ -84,6 +93,8 @@ class Snapshot:
     def model(self) -> dict[str, Any]:
         """The row of `models`, with its mean as an array."""
         (row,) = self.read(MODELS).to_pylist()
+        if self._embeddings is WEIGHTED_EMBEDDINGS:  # They are stored centred.
+            row |= {"model": WEIGHTED_MODEL, "mean": [0] * row["dim"]}
         return row | {"mean": np.array(row["mean"], np.float32)}
 
     def windows(self, settings: Mapping[str, Any]) -> "Windows":
@@ -122,7 +133,7 @@ class Snapshot:
 
     def vectors(self, column: str = "w", **where: Collection[Any]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Stream word ids with their `w`, `c` or `c_dagger`. Words with none are left out."""
-        for batch in self.scan(EMBEDDINGS, ["word_id", column], **where):
+        for batch in self.scan(self._embeddings, ["word_id", column], **where):
             if len(batch := batch.drop_null()):
                 yield batch["word_id"].to_numpy(), batch[column].flatten().to_numpy().reshape(len(batch), -1)
 

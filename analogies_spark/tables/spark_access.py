@@ -14,7 +14,7 @@ from analogies_spark.spark.session import configured
 from analogies_spark.spark.shuffle import to_parcel
 from analogies_spark.tables.access import HARMLESS_OPERATIONS, Where, predicate
 from analogies_spark.tables.location import Location
-from analogies_spark.tables.schemas import RUNS, Table
+from analogies_spark.tables.schemas import EMBEDDINGS, RUNS, WEIGHTED_EMBEDDINGS, Table
 
 _LITERALS_AT_MOST = 100
 _BYTES_IN_MESSAGE = 48 << 20
@@ -99,7 +99,7 @@ class SparkAccess:
             for name, kind, comment in table.columns
         ]
         writer = frame.select(columns).write.format("delta").options(**_LAYOUT, **table.properties)
-        if table.name == "embeddings":
+        if table in (EMBEDDINGS, WEIGHTED_EMBEDDINGS):
             writer = writer.option("parquet.enable.dictionary", "false").option("maxRecordsPerFile", 20_000)
         writer = writer.mode("append" if replacing is None else "overwrite")
         if self._exists(table) and replacing:

@@ -81,7 +81,7 @@ def test_every_question_has_a_row_and_a_status(example):
 
 
 def test_spark_reads_every_table_with_its_comments(spark, example):
-    for name in TABLES:
+    for name in (name for name, table in TABLES.items() if not table.only_with):
         frame = spark.read.format("delta").load(f"{example}/{name}")
         assert all(field.metadata["comment"] for field in frame.schema)
         protocol = DeltaTable(f"{example}/{name}").protocol()

@@ -55,7 +55,7 @@ def test_sql_reads_a_pinned_run(second, local):
 def test_tables_keep_their_comments_and_properties(second, files):
     described = second.spark_sql(f"DESCRIBE TABLE {OUTPUT}.pmi")
     assert [row["comment"] for row in described] == [comment for _, _, comment in TABLES["pmi"].columns]
-    for name, table in TABLES.items():
+    for name, table in ((name, table) for name, table in TABLES.items() if not table.only_with):
         delta = DeltaTable(files / name)
         assert [f.metadata.get("comment") for f in delta.schema().fields] == [c[2] for c in table.columns]
         assert table.properties.items() <= delta.metadata().configuration.items()

@@ -18,7 +18,9 @@ def register(commands: Commands) -> None:
         choices=_FORMATS,
         help="(default: csv for a table, word2vec-binary for a .bin file, else word2vec)",
     )
-    parser.add_argument("--table", metavar="NAME", help="write this table instead of the vectors")
+    what = parser.add_mutually_exclusive_group()
+    what.add_argument("--weighted-model", action="store_true", help="write the second model's vectors")
+    what.add_argument("--table", metavar="NAME", help="write this table instead of the vectors")
 
 
 def _export(arguments: argparse.Namespace) -> None:
@@ -31,7 +33,12 @@ def _export(arguments: argparse.Namespace) -> None:
     from analogies_spark.app.exporting import export_table, export_vectors
     from analogies_spark.app.pinned_run import open_pinned
 
-    tables = open_pinned(arguments.location, arguments.run).tables
+    run = open_pinned(arguments.location, arguments.run)
+    if arguments.weighted_model and not run.record.settings.get("weighted_model"):
+        raise AnalogiesError(
+            f"{arguments.location}: this run has no weighted model; run it again with --weighted-model."
+        )
+    tables = run.tables.weighted() if arguments.weighted_model else run.tables
     if arguments.table:
         rows = export_table(tables, arguments.table, arguments.to)
         print(f"Wrote {rows:,} rows to {arguments.to}")

@@ -7,7 +7,7 @@ import numpy as np
 
 from analogies_spark.formats.vectors import Vectors
 from analogies_spark.maths.cosine import unit
-from analogies_spark.tables.schemas import OWN_MODEL
+from analogies_spark.tables.schemas import OWN_MODEL, WEIGHTED_MODEL
 from analogies_spark.tables.snapshot import Snapshot
 
 
@@ -25,9 +25,8 @@ class Model(Protocol):
 class StoredModel:
     """The mean is subtracted, or the constant log λ would dominate every cosine."""
 
-    name = OWN_MODEL
-
     def __init__(self, tables: Snapshot) -> None:
+        self.name: str = tables.model["model"]
         self._tables, self._mean = tables, tables.model["mean"]
         seen = np.flatnonzero(tables.p_word)
         self.word_ids: Mapping[str, int] = dict(
@@ -46,7 +45,7 @@ class ForeignModel:
     """Only the words of our vocabulary compete, so that its scores compare with ours."""
 
     def __init__(self, vectors: Vectors, tables: Snapshot) -> None:
-        self.name = f"{vectors.name}-file" if vectors.name == OWN_MODEL else vectors.name
+        self.name = f"{vectors.name}-file" if vectors.name in (OWN_MODEL, WEIGHTED_MODEL) else vectors.name
         self.word_ids: Mapping[str, int] = {word: tables.word_ids[word] for word in vectors.words}
         ids = np.fromiter(self.word_ids.values(), np.int64)
         self._ids, self._vectors = np.sort(ids), unit(vectors.w[np.argsort(ids)])

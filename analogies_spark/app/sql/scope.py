@@ -41,4 +41,6 @@ def why_missing(name: str, scope: Collection[str]) -> str:
         return f'There is no table {name!r}; "SHOW TABLES" lists them.'
     if own != name.lower() and not any(each.startswith(OTHER) for each in scope):
         return f"`{name}` belongs to a second run; name that run with --compare."
+    if own in TABLES and TABLES[own].only_with:
+        return f"This run has no `{name}`; it takes `{TABLES[own].stage} {TABLES[own].only_with}`."
     return f"This run stopped before `{name}` could be made; finish it, or name another with --run."

@@ -44,6 +44,8 @@ def run(job: Job) -> Details:
             f"evaluate: dropped the outdated rows of {', '.join(others)}; give --vectors to redo them"
         )
     models: list[Model] = [StoredModel(tables)]
+    if job.settings.weighted_model:
+        models.append(StoredModel(tables.weighted()))
     fits = []
     if job.settings.vectors:
         job.progress.step(f"reading {job.settings.vectors}")
@@ -80,7 +82,7 @@ def run(job: Job) -> Details:
         "basis": basis,
         "scale": estimator.scale if question_sets and np.isfinite(estimator.scale) else earlier.get("scale"),
         "files": earlier.get("files", {}) | _files(job),
-        "other_models": sorted({*earlier.get("other_models", ()), *names[1:]}),
+        "other_models": sorted({*earlier.get("other_models", ()), *(fit["model"] for fit in fits)}),
     }
 
 

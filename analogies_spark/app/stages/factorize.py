@@ -5,17 +5,20 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from scipy.sparse import csr_array
 
-from analogies_spark.app.job import EVERYTHING, Details, Job
+from analogies_spark.app.job import Details, Job
+from analogies_spark.app.stages.embedding import store_model
 from analogies_spark.maths.block import gather_block
 from analogies_spark.maths.factorization import Factorization, factorize
-from analogies_spark.spark.projecting import embedding_rows, project
-from analogies_spark.tables.access import Where
-from analogies_spark.tables.schemas import EMBEDDINGS, MARGINS, MODELS, OWN_MODEL, PMI
+from analogies_spark.maths.sparse_product import multiply
+from analogies_spark.maths.weighted_fit import Weights
+from analogies_spark.maths.weighted_model import fit_weighted
+from analogies_spark.spark.projecting import Embed
+from analogies_spark.tables.schemas import EMBEDDINGS, MARGINS, MODELS, OWN_MODEL, PMI, WEIGHTED_EMBEDDINGS
 from analogies_spark.tables.snapshot import Snapshot, by_frequency
 
 READS = (PMI, MARGINS)
-_LONE_WORDS_AT_ONCE = 50_000
 
 
 def has_work(job: Job) -> bool:
@@ -24,6 +27,8 @@ def has_work(job: Job) -> bool:
 
 def run(job: Job) -> Details:
     tables, settings = job.snapshot(), job.settings
+    if settings.weighted_model or WEIGHTED_EMBEDDINGS.name in job.versions:  # No old rows may stay.
+        job.write(WEIGHTED_EMBEDDINGS, WEIGHTED_EMBEDDINGS.schema.empty_table())
     if not tables.p_word.any():
         job.progress.say("factorize: the corpus is too small: no two words reach --min-count and meet")
         job.write(EMBEDDINGS, EMBEDDINGS.schema.empty_table())
@@ -37,15 +42,21 @@ def run(job: Job) -> Details:
         job.write(MODELS, pa.Table.from_pylist([nothing], MODELS.schema))
         return {}
 
-    block, pairs, found = _factorize_block(job, tables)
-    dim = len(found.offset)
+    block, excess = _read_block(job, tables)
+    job.progress.step(f"factorising {len(block):,} words")
+    previous = _previous_contexts(job, tables.words.take(block))
+    found = factorize(excess, tables.p_word[block], settings.smoothing, settings.dim, previous)
+    second = _fit_second_model(job, tables, block, excess, found) if settings.weighted_model else None
+    pairs, dim = excess.nnz, len(found.offset)
+    del excess, previous  # Spark's tasks need the room.
     if dim < settings.dim:
         job.progress.say(
             f"factorize: the corpus is too small for --dim {settings.dim}; embeddings have {dim}"
         )
-    job.progress.step("storing the embeddings")
-    _store(job, embedding_rows(block, tables.words, found.w, found.c, found.c_dagger), EVERYTHING)
-    mean = _embed_the_rest(job, tables, block, found)
+    vectors = [found.w, found.c, found.c_dagger]
+    mean = store_model(job, tables, EMBEDDINGS, block, vectors, _linear_map(found.c_dagger, found.offset))
+    if second:
+        store_model(job, tables, WEIGHTED_EMBEDDINGS, block, *second)
     model = {
         "model": OWN_MODEL,
         "dim": dim,
@@ -62,36 +73,7 @@ def run(job: Job) -> Details:
     return {"products": found.products}
 
 
-def _store(job: Job, rows: pa.RecordBatch, replacing: Where | None) -> None:
-    job.write(EMBEDDINGS, pa.table(rows).cast(EMBEDDINGS.schema), replacing)
-
-
-def _embed_the_rest(job: Job, tables: Snapshot, block: np.ndarray, found: Factorization) -> np.ndarray:
-    """Store w for the words outside the block, and return the mean of all."""
-    is_missing = np.ones(len(tables.words), np.bool_)
-    is_missing[block] = False
-    if is_missing.any():
-        job.progress.step(f"projecting the other {is_missing.sum():,} words")
-        increments = tables.word_counts * float(tables.windows(job.settings.shaping("count")).reach)
-        others = range(int(is_missing.argmax()), len(tables.words))
-        pmi = job.flow(
-            PMI, ["word_id", "context_id", "pmi"], word_id=others, context_id=range(int(block[-1]) + 1)
-        )
-        mapping = found.c_dagger, found.offset, job.settings.smoothing
-        job.write(EMBEDDINGS, project(pmi, tables.words, block, *mapping, increments), None)
-    total = np.zeros(len(found.offset))
-    for ids, w in tables.vectors():
-        is_missing[ids] = False
-        total += w.sum(axis=0, dtype=np.float64)
-    # A word that has met none of the block has the constant column log λ.
-    lone = np.flatnonzero(is_missing)
-    for first in range(0, len(lone), _LONE_WORDS_AT_ONCE):
-        ids = lone[first : first + _LONE_WORDS_AT_ONCE]
-        _store(job, embedding_rows(ids, tables.words, np.tile(found.offset, (len(ids), 1))), None)
-    return (total + len(lone) * found.offset) / len(tables.words)
-
-
-def _factorize_block(job: Job, tables: Snapshot) -> tuple[np.ndarray, int, Factorization]:
+def _read_block(job: Job, tables: Snapshot) -> tuple[np.ndarray, csr_array]:
     settings = job.settings
     candidates = by_frequency(tables.p_word)[: settings.block_words]
     ids = range(int(candidates.max()) + 1)
@@ -105,13 +87,20 @@ def _factorize_block(job: Job, tables: Snapshot) -> tuple[np.ndarray, int, Facto
     block, excess = gather_block(stream, candidates, len(tables.words), budget, settings.smoothing)
     if len(block) < len(candidates):
         job.progress.say(f"factorize: --block-memory {settings.block_memory} holds {len(block):,} words")
-    job.progress.step(f"factorising {len(block):,} words")
-    previous = _previous_contexts(job, tables.words.take(block))
-    return (
-        block,
-        excess.nnz,
-        factorize(excess, tables.p_word[block], settings.smoothing, settings.dim, previous),
-    )
+    return block, excess
+
+
+def _fit_second_model(
+    job: Job, tables: Snapshot, block: np.ndarray, excess: csr_array, first: Factorization
+) -> tuple[list[np.ndarray], Embed]:
+    job.progress.step("fitting the weighted model")
+    p_word = tables.p_word
+    model = fit_weighted(excess, Weights(p_word[block], tables.z[1], job.settings.smoothing), first)
+    return [model.embed(excess, p_word[block])], lambda ids, rows: model.embed(rows, p_word[ids], threads=1)
+
+
+def _linear_map(c_dagger: np.ndarray, offset: np.ndarray) -> Embed:
+    return lambda _, rows: multiply(rows, c_dagger, threads=1) + offset
 
 
 def _previous_contexts(job: Job, words: pa.Array) -> np.ndarray | None:

@@ -1,0 +1,73 @@
+"""The weighted factorisation, against dense NumPy."""
+
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from scipy.sparse import csr_array
+
+from analogies_spark.maths.factorization import factorize
+from analogies_spark.maths.weighted_fit import Weights, alternate, improve, shared_fit
+from analogies_spark.maths.weighted_model import fit_weighted
+from tests.maths.test_factorization import topical_counts
+
+
+def problem(counts, smoothing=0.5, dim=10):
+    z = counts.sum()
+    p = counts.sum(axis=1) / z
+    expected = z * np.outer(p, p)
+    m = np.log1p((1 - smoothing) / smoothing * counts / expected)
+    excess = csr_array(m.astype(np.float32))
+    return SimpleNamespace(
+        m=m,
+        p=p,
+        excess=excess,
+        pair_weights=(3 * expected) ** 0.75 + np.where(counts >= 1, counts**0.75, 0),
+        weights=Weights(p, z, smoothing),
+        first=factorize(excess, p, smoothing, dim),
+    )
+
+
+def best_rows(given, c):
+    roots = np.sqrt(given.pair_weights)
+    return np.array([np.linalg.lstsq(r[:, None] * c, r * m)[0] for r, m in zip(roots, given.m, strict=True)])
+
+
+def loss(given, w, c):
+    return (given.pair_weights * (given.m - w @ c.T) ** 2).sum()
+
+
+@pytest.mark.parametrize("smoothing", [0.5, 0.2])
+def test_each_word_reaches_its_weighted_least_squares_fit(smoothing):
+    given = problem(topical_counts(200) / 2, smoothing)
+    _, c, _ = alternate(given.excess, given.weights, given.first.w - given.first.offset, given.first.c)
+    linear = shared_fit(given.excess, c, given.weights.shared(given.p), threads=2)
+    w = linear.copy()
+    improve(given.excess, given.p, given.weights, c, linear, w, steps=30, threads=2)
+    assert w == pytest.approx(best_rows(given, c), abs=1e-3)
+    assert w != pytest.approx(linear, abs=1e-2)
+
+
+def test_alternating_does_as_well_as_exact_sweeps():
+    given = problem(topical_counts(200))
+    start = given.first.w - given.first.offset, given.first.c
+    w, c, _ = alternate(given.excess, given.weights, *start)
+    exact = start
+    for _ in range(7):
+        exact = exact[1], best_rows(given, exact[1])
+    assert loss(given, w, c) < 1.01 * loss(given, *exact) < 0.95 * loss(given, *start)
+
+
+def test_a_vector_depends_on_its_own_row_alone_and_lies_near_the_first_models():
+    given = problem(topical_counts(200))
+    model = fit_weighted(given.excess, given.weights, given.first)
+    w, some = model.embed(given.excess, given.p), [150, 3, 77]
+    assert model.embed(given.excess[some], given.p[some], threads=1) == pytest.approx(w[some], abs=1e-5)
+    assert np.corrcoef(w.ravel(), (given.first.w - given.first.w.mean(axis=0)).ravel())[0, 1] > 0.8
+
+
+@pytest.mark.parametrize("counts", [[[2]], [[0, 1], [1, 0]], np.ones((5, 5)), np.eye(4), topical_counts(6)])
+def test_a_block_of_low_rank_gives_finite_vectors(counts):
+    given = problem(np.array(counts, float))
+    w = fit_weighted(given.excess, given.weights, given.first).embed(given.excess, given.p)
+    assert w.shape == given.first.w.shape and np.isfinite(w).all()
