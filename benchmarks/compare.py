@@ -15,7 +15,7 @@ LEARNERS = {
     "tuned": "gensim skip-gram, tuned",
     "mllib": "MLlib Word2Vec",
 }
-PARTS = (*LEARNERS, "counting", "sql", "eigsh")
+PARTS = ("weighted", *LEARNERS, "counting", "sql", "eigsh")
 
 
 def scores(location: Path, model: str) -> dict[str, float]:
@@ -26,6 +26,21 @@ def scores(location: Path, model: str) -> dict[str, float]:
         if row["model"] == model
     }
     return {"analogies, %": 100 * ranks.count(1) / len(ranks)} | dict(sorted(ratings.items()))
+
+
+def show_categories(location: Path) -> None:
+    ranks: dict[str, dict[str, list[int]]] = {}
+    for row in sorted(read(location, "analogies"), key=lambda row: (row["question_id"], row["model"])):
+        if row["rank"]:
+            ranks.setdefault(row["category"], {}).setdefault(row["model"], []).append(row["rank"])
+    models = list(next(iter(ranks.values())))
+    show(
+        ["analogies, %", *models],
+        [
+            [category, *(100 * by_model[name].count(1) / len(by_model[name]) for name in models)]
+            for category, by_model in ranks.items()
+        ],
+    )
 
 
 def score_vectors(options: argparse.Namespace, location: Path, vectors: Path) -> dict[str, float]:
@@ -39,10 +54,17 @@ def _ratings(options: argparse.Namespace) -> list:
 
 def whole_job(options: argparse.Namespace, work: Path) -> list[list]:
     location = work / "run"
-    settings = "--min-count", options.min_count, "--questions", options.questions, *_ratings(options)
-    ours = product("run", "--input", options.corpus, "--output", location, *settings, *options.more)
+    settings = ["--input", options.corpus, "--min-count", options.min_count, "--questions", options.questions]
+    settings += [*_ratings(options), *options.more]
+    ours = product("run", "--output", location, *settings)
     own, targets = scores(location, "pmi"), []
     rows = [["analogies-spark", ours.seconds, ours.peak_gb(), *own.values()], *by_stage(location, ours)]
+    if "weighted" not in options.skip:
+        location = work / "weighted"
+        both = product("run", "--output", location, *settings, "--weighted-model")
+        rows.append(
+            ["with --weighted-model", both.seconds, both.peak_gb(), *scores(location, "weighted").values()]
+        )
     for name in (name for name in LEARNERS if name not in options.skip):
         peer = in_own_process("peers", name, options.corpus, options.min_count, work / f"{name}.bin")
         seconds = peer.results()[0]["seconds"]
@@ -59,13 +81,14 @@ def whole_job(options: argparse.Namespace, work: Path) -> list[list]:
                 target("whole job / gensim's default skip-gram", ours.seconds / seconds, at_most=0.5)
             )
     show(["system", "seconds", "peak GB", *own], rows)
+    show_categories(location)
     files = pa.table(DeltaTable(location / "pmi").get_add_actions(flatten=True))
     words = np.array([row["word_id"] for row in read(location, "vocabulary")])[::100, None]
     read_share = (
         (files["min.word_id"].to_numpy() <= words) & (words <= files["max.word_id"].to_numpy())
     ).mean()
     print(f"A look-up by word_id reads {read_share:.1%} of the {len(files)} files of `pmi`, on average.")
-    print(f"{sum(row['model'] == 'pmi' for row in read(location, 'analogies')):,} rows in `analogies`.\n")
+    print(f"The driver, Python and the JVM together, peaks at {ours.driver_peak_gb():.2f} GB.\n")
     added = in_own_process("estimates", location, options.questions).results()[0]["seconds"]
     targets.append(target("estimates / the rest of the job", added / (ours.seconds - added), at_most=0.15))
     return [*targets, target("largest Python task, GB", ours.task_peak_gb(), at_most=1)]
@@ -134,14 +157,17 @@ def main() -> None:
     parser.add_argument("--min-count", type=int, default=5)
     parser.add_argument("--glove", type=Path, help="the folder with GloVe's vocab_count and cooccur")
     parser.add_argument("--skip", nargs="+", default=[], choices=PARTS)
+    parser.add_argument("--keep", type=Path, metavar="FOLDER", help="a new folder for the tables and vectors")
     options, more = parser.parse_known_args()
     options.more = more
-    with tempfile.TemporaryDirectory() as folder:
-        targets = whole_job(options, Path(folder))
+    with tempfile.TemporaryDirectory() as temporary:
+        folder = options.keep or Path(temporary, "work")
+        folder.mkdir()  # A run that found its tables there would be skipped, and seem quick.
+        targets = whole_job(options, folder)
         if "counting" not in options.skip:
-            targets += counting(options, Path(folder))
+            targets += counting(options, folder)
         if "eigsh" not in options.skip:
-            targets += solvers(options, Path(folder))
+            targets += solvers(options, folder)
     show(TARGETS, targets)
 
 

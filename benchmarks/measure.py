@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import psutil
 from deltalake import DeltaTable
@@ -18,17 +19,29 @@ from analogies_spark.app.text_table import text_table
 _SAMPLE_SECONDS = 0.5
 
 
+class Sample(NamedTuple):
+    """Bytes of private memory. Libraries that the processes share count once."""
+
+    time: float
+    tree: int
+    driver: int  # Python and the JVM, which here is the executor too
+    largest_task: int
+
+
 @dataclass
 class Measured:
     seconds: float
     output: str
-    samples: list[tuple[float, int, int]]  # the time, the bytes of the tree, and those of its Python tasks
+    samples: list[Sample]
 
     def peak_gb(self, start: float = 0, end: float = float("inf")) -> float | None:
-        return max((tree / 1e9 for at, tree, _ in self.samples if start <= at <= end), default=None)
+        return max((each.tree / 1e9 for each in self.samples if start <= each.time <= end), default=None)
+
+    def driver_peak_gb(self) -> float:
+        return max(each.driver for each in self.samples) / 1e9
 
     def task_peak_gb(self) -> float:
-        return max(task for _, _, task in self.samples) / 1e9
+        return max(each.largest_task for each in self.samples) / 1e9
 
     def results(self) -> list[dict]:
         """The JSON lines that the command printed."""
@@ -42,7 +55,7 @@ def measure(command: Sequence[object], stdin: Path | None = None, stdout: Path |
             [str(part) for part in command], stdin=source, stdout=sink if stdout else subprocess.PIPE
         )
         while True:
-            samples.append((time.time(), *_resident(process.pid)))
+            samples.append(_sample(process.pid))
             with suppress(subprocess.TimeoutExpired):
                 output, _ = process.communicate(timeout=_SAMPLE_SECONDS)
                 break
@@ -51,17 +64,17 @@ def measure(command: Sequence[object], stdin: Path | None = None, stdout: Path |
     return Measured(time.monotonic() - started, (output or b"").decode(), samples)
 
 
-def _resident(pid: int) -> tuple[int, int]:
-    """Private memory of the tree and of its largest Python task. Libraries that they share count once."""
-    total = task = libraries = 0
+def _sample(pid: int) -> Sample:
+    total = in_tasks = largest_task = libraries = 0
     with suppress(psutil.Error):
         for process in (root := psutil.Process(pid), *root.children(recursive=True)):
             with suppress(psutil.Error):
                 memory = process.memory_info()
                 shared = getattr(memory, "shared", 0)
                 total, libraries = total + memory.rss - shared, max(libraries, shared)
-                task = max(task, memory.rss if "pyspark.daemon" in process.cmdline() else 0)
-    return total + libraries, task
+                if "pyspark.daemon" in process.cmdline():
+                    in_tasks, largest_task = in_tasks + memory.rss - shared, max(largest_task, memory.rss)
+    return Sample(time.time(), total + libraries, total + libraries - in_tasks, largest_task)
 
 
 def product(*arguments: object) -> Measured:
