@@ -1,8 +1,11 @@
 """A generated corpus beside one a tenth its size: python -m benchmarks.scale --help"""
 
 import argparse
+import json
+import os
 import shutil
 import tempfile
+from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
@@ -45,17 +48,46 @@ def write_questions(path: Path, count: int) -> None:
     path.write_text("\n".join(lines[:count]))
 
 
+def log_tasks_in(folder: Path) -> None:
+    """Have the next Spark write its event log here."""
+    folder.mkdir()
+    settings = {"enabled": "true", "dir": folder, "compress": "false", "rolling.enabled": "false"}
+    lines = (f"spark.eventLog.{name} {value}\n" for name, value in settings.items())
+    (folder / "spark-defaults.conf").write_text("".join(lines))
+    os.environ["SPARK_CONF_DIR"] = str(folder)
+
+
+def show_tasks(folder: Path) -> None:
+    """Spark's stages that take over 1% of the tasks' time."""
+    stages = defaultdict(list)
+    (log,) = folder.glob("local-*")
+    for event in map(json.loads, log.read_text().splitlines()):
+        if event["Event"] == "SparkListenerTaskEnd":
+            task = event["Task Metrics"]
+            shuffled = task["Shuffle Write Metrics"]["Shuffle Bytes Written"]
+            stages[event["Stage ID"]].append((task["Executor Run Time"] / 1e3, shuffled / 1e9))
+    rows = []
+    for stage, tasks in stages.items():
+        seconds, shuffled = np.transpose(tasks)
+        rows.append([stage, len(tasks), seconds.sum(), np.median(seconds), seconds.max(), shuffled.sum()])
+    header = ["Spark stage", "tasks", "task seconds", "median", "longest", "GB shuffled"]
+    show(header, [row for row in rows if row[2] > 0.01 * sum(each[2] for each in rows)])
+
+
 def run(work: Path, tokens: int) -> tuple[float, float]:
     corpus, location = work / "corpus.txt", work / "run"
     shutil.rmtree(location, ignore_errors=True)
     generate(corpus, tokens)
     write_questions(questions := work / "few.txt", 20)
+    log_tasks_in(work / f"events-{tokens}")
     job = product("run", "--input", corpus, "--output", location, "--questions", questions, "--min-count", 1)
     rows = {name: n for row in read(location, "runs") for name, n in row["row_counts"]}
     print(f"{tokens:,} tokens, {rows['vocabulary']:,} words, {rows['pmi']:,} pairs")
     show(
         ["stage", "seconds", "peak GB"], [["whole job", job.seconds, job.peak_gb()], *by_stage(location, job)]
     )
+    print(f"The driver, Python and the JVM together, peaks at {job.driver_peak_gb():.2f} GB.\n")
+    show_tasks(work / f"events-{tokens}")
     sizes = {name: sum(f.stat().st_size for f in (location / name).glob("*.parquet")) for name in rows}
     show(["table", "GB"], [[name, size / 1e9] for name, size in sizes.items() if size > 5e7])
     return job.seconds / tokens, job.task_peak_gb()
@@ -65,13 +97,16 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tokens", type=int, default=700_000_000)
     parser.add_argument("--questions", type=int, default=200_000, help="how many to evaluate at the end")
+    parser.add_argument("--keep", type=Path, metavar="FOLDER", help="a new folder for the corpus and tables")
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as temporary:
+        folder = options.keep or Path(temporary, "work")
+        folder.mkdir()
         if shutil.disk_usage(folder).free < (needed := DISK_BYTES_PER_TOKEN * options.tokens):
             raise SystemExit(
                 f"This needs {needed / 1e9:.0f} GB free in {folder}; set TMPDIR, or lower --tokens."
             )
-        (small, _), (large, task) = (run(Path(folder), n) for n in (options.tokens // 10, options.tokens))
+        (small, _), (large, task) = (run(folder, n) for n in (options.tokens // 10, options.tokens))
         ratio = target("time per token / that of a tenth the size", large / small, at_most=1.3)
         show(TARGETS, [ratio, target("largest Python task, GB", task, at_most=1)])
         if options.questions:
