@@ -8,7 +8,8 @@ import numpy as np
 import pyarrow as pa
 from deltalake import DeltaTable
 
-from benchmarks.measure import TARGETS, by_stage, in_own_process, measure, product, read, show, target
+from benchmarks.measure import TARGETS, by_stage, in_own_process, measure, product, show, target
+from tests import reading
 
 LEARNERS = {
     "gensim": "gensim skip-gram, defaults",
@@ -19,10 +20,12 @@ PARTS = ("weighted", *LEARNERS, "counting", "sql", "eigsh")
 
 
 def scores(location: Path, model: str) -> dict[str, float]:
-    ranks = [row["rank"] for row in read(location, "analogies") if row["model"] == model and row["rank"]]
+    ranks = [
+        row["rank"] for row in reading.rows(location, "analogies") if row["model"] == model and row["rank"]
+    ]
     ratings = {
         row["similarity_set"]: row["spearman"]
-        for row in read(location, "similarities")
+        for row in reading.rows(location, "similarities")
         if row["model"] == model
     }
     return {"analogies, %": 100 * ranks.count(1) / len(ranks)} | dict(sorted(ratings.items()))
@@ -30,7 +33,9 @@ def scores(location: Path, model: str) -> dict[str, float]:
 
 def show_categories(location: Path) -> None:
     ranks: dict[str, dict[str, list[int]]] = {}
-    for row in sorted(read(location, "analogies"), key=lambda row: (row["question_id"], row["model"])):
+    for row in sorted(
+        reading.rows(location, "analogies"), key=lambda row: (row["question_id"], row["model"])
+    ):
         if row["rank"]:
             ranks.setdefault(row["category"], {}).setdefault(row["model"], []).append(row["rank"])
     models = list(next(iter(ranks.values())))
@@ -83,7 +88,7 @@ def whole_job(options: argparse.Namespace, work: Path) -> list[list]:
     show(["system", "seconds", "peak GB", *own], rows)
     show_categories(location)
     files = pa.table(DeltaTable(location / "pmi").get_add_actions(flatten=True))
-    words = np.array([row["word_id"] for row in read(location, "vocabulary")])[::100, None]
+    words = np.array([row["word_id"] for row in reading.rows(location, "vocabulary")])[::100, None]
     read_share = (
         (files["min.word_id"].to_numpy() <= words) & (words <= files["max.word_id"].to_numpy())
     ).mean()
@@ -103,7 +108,10 @@ def counting(options: argparse.Namespace, work: Path) -> list[list]:
             peak = session.peak_gb(row["end"] - row["seconds"], row["end"])
             rows.append([row["name"], row["seconds"], peak, row["rows"]])
     seconds = {name: row["seconds"] for name, row in found.items()}
-    targets = [target("100,000 sets / pairs", seconds["sets"] / seconds["default"], at_most=1)]
+    targets = [
+        target(f"100,000 {kind} / pairs", seconds[kind] / seconds["default"], at_most=1)
+        for kind in ("sets", "dense sets")
+    ]
     if "sql" in found:
         targets.append(
             target("plain SQL / count, flat window 5", seconds["sql"] / seconds["flat 5"], at_least=6)

@@ -2,8 +2,10 @@
 
 import contextlib
 import json
+import shutil
 import sys
 import time
+from itertools import combinations
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +14,7 @@ from pyspark.sql import functions as F
 
 from analogies_spark.app.cli import main as command
 from analogies_spark.spark.session import get_session
-from benchmarks.measure import read
+from tests import reading
 
 SETS = 100_000
 _CHUNK = 10_000
@@ -32,15 +34,20 @@ def report(name: str, seconds: float, rows: int) -> None:
 
 def count(name: str, location: Path, *settings: object, table: str = "pair_counts") -> None:
     seconds = stage("count", "--output", location, *settings)
-    report(name, seconds, dict(read(location, "runs")[-1]["row_counts"])[table])
+    report(name, seconds, dict(reading.runs(location)[-1]["row_counts"])[table])
 
 
-def write_sets(words: list[str], path: Path) -> None:
-    """Sets of two to four words whose ranks are uniform on a log scale: a fifth are among the top ten."""
-    random, sets = np.random.default_rng(0), set()
+def write_sets(words: list[str], path: Path, is_dense: bool) -> None:
+    """Sets of two to four words. Every pair of the 30 commonest words is among them.
+
+    The others' ranks are uniform up to 10,000 or, if `is_dense`, on a log scale: a fifth are in the top ten.
+    """
+    random = np.random.default_rng(0)
+    sets = {" ".join(sorted(pair)) for pair in combinations(words[:30], 2)}
     while len(sets) < min(SETS, len(words) ** 2):
-        ranks = len(words) ** random.random(random.choice([2, 3, 4], p=[0.8, 0.15, 0.05]))
-        sets.add(" ".join(sorted(words[int(rank) - 1] for rank in ranks)))
+        draws = random.random(random.choice([2, 3, 4], p=[0.8, 0.15, 0.05]))
+        ranks = len(words) ** draws - 1 if is_dense else min(len(words), 10_000) * draws
+        sets.add(" ".join(sorted(words[int(rank)] for rank in ranks)))
     path.write_text("\n".join(sorted(sets)), encoding="utf-8")
 
 
@@ -69,7 +76,8 @@ def plain_sql(corpus: Path, words: list[str], to: Path, window: int = 5) -> None
 
 def vocabulary(work: Path) -> list[str]:
     return [
-        row["word"] for row in sorted(read(work / "counts", "vocabulary"), key=lambda row: row["word_id"])
+        row["word"]
+        for row in sorted(reading.rows(work / "counts", "vocabulary"), key=lambda row: row["word_id"])
     ]
 
 
@@ -89,8 +97,10 @@ def ours(corpus: Path, min_count: str, work: Path) -> None:
     count("window 10", location, "--unknown", "drop")
     count("flat 5", location, "--unknown", "drop", "--window", 5, "--weighting", "flat")
     count("default", location)
-    write_sets(vocabulary(work), work / "sets.txt")
-    count("sets", location, "--word-sets", work / "sets.txt", table="set_counts")
+    for name in ("sets", "dense sets"):  # Sets stay chosen, so each kind gets its own location.
+        write_sets(vocabulary(work), work / "sets.txt", is_dense=name == "dense sets")
+        copy = shutil.copytree(location, work / name)
+        count(name, copy, "--word-sets", work / "sets.txt", table="set_counts")
 
 
 if __name__ == "__main__":

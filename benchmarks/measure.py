@@ -12,9 +12,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 import psutil
-from deltalake import DeltaTable
 
 from analogies_spark.app.text_table import text_table
+from tests.reading import runs
 
 _SAMPLE_SECONDS = 0.5
 
@@ -85,15 +85,10 @@ def in_own_process(module: str, *arguments: object) -> Measured:
     return measure([sys.executable, "-m", f"benchmarks.{module}", *arguments])
 
 
-def read(location: Path, table: str) -> list[dict]:
-    rows = DeltaTable(location / table).to_pyarrow_table().to_pylist()
-    return sorted(rows, key=lambda row: row.get("sequence", 0))
-
-
 def by_stage(location: Path, run: Measured) -> list[list]:
     """The stage, its seconds and its peak memory."""
     rows = []
-    for row in read(location, "runs"):
+    for row in runs(location):
         end = row["finished_at"].timestamp()
         rows.append([f"  {row['stage']}", row["duration"], run.peak_gb(end - row["duration"], end)])
     return rows

@@ -12,7 +12,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from benchmarks.measure import TARGETS, by_stage, product, read, show, target
+from benchmarks.measure import TARGETS, by_stage, product, show, target
+from tests import reading
 
 WORDS = 1_300_000
 LINE = 50
@@ -81,7 +82,7 @@ def run(work: Path, tokens: int) -> tuple[float, float]:
     write_questions(questions := work / "few.txt", 20)
     log_tasks_in(work / f"events-{tokens}")
     job = product("run", "--input", corpus, "--output", location, "--questions", questions, "--min-count", 1)
-    rows = {name: n for row in read(location, "runs") for name, n in row["row_counts"]}
+    rows = {name: n for row in reading.runs(location) for name, n in row["row_counts"]}
     print(f"{tokens:,} tokens, {rows['vocabulary']:,} words, {rows['pmi']:,} pairs")
     show(
         ["stage", "seconds", "peak GB"], [["whole job", job.seconds, job.peak_gb()], *by_stage(location, job)]
