@@ -4,10 +4,12 @@ import json
 
 import pytest
 
+from tests.pipeline.test_embeddings import stack
 from tests.platforms import start
 from tests.platforms.comparing import assert_same, tables_of
 from tests.platforms.days import MONDAY, SUNDAY
 from tests.platforms.processes import PRODUCT, Session, call, wait_until
+from tests.reading import rows
 
 SCHEMA = "spark_catalog.news"
 
@@ -51,3 +53,13 @@ def test_sql(client, local, location):
         client.command("sql", location, "SELECT count(*) n FROM pair_totals", "--format", "json")
     )
     assert rows == [{"n": len(local[SUNDAY]["pmi"])}]
+
+
+def test_the_weighted_model_is_the_same_in_a_folder_and_a_catalog(platform, client, client_folder):
+    for location in ("tables", SCHEMA):
+        client.command("factorize", "--output", location, "--weighted-model")
+    in_folder, in_catalog = (
+        stack(rows(files, "weighted_embeddings"), "w", 12)
+        for files in (client_folder / "tables", platform.folder / "warehouse/news.db")
+    )
+    assert len(in_folder) > 200 and in_catalog == pytest.approx(in_folder, abs=1e-2)
