@@ -7,6 +7,9 @@ from contextlib import suppress
 from analogies_spark.errors import AnalogiesError, log_path
 
 _RAISED_IN_TASK = re.compile(r"AnalogiesError: (.+)")
+_FILE_GONE = re.compile(
+    r"FileNotFound\w+: .*?(?:'|file:| (?=\w+://))(?P<folder>[^'\n]*/(?P<table>\w+))/part-[\w.-]+\.parquet"
+)
 _KNOWN = {
     "No space left on device": "A disk is full; free some space and run again. Nothing committed is lost.",
     "OutOfMemoryError": "Spark ran out of memory; raise --driver-memory, or the executors' on a cluster.",
@@ -25,6 +28,14 @@ def one_line(error: Exception) -> str:
     for sign, message in _KNOWN.items():
         if sign in details:
             return message
+    if gone := _FILE_GONE.search(details):
+        from analogies_spark.tables.schemas import TABLES
+
+        if gone["table"] in TABLES:
+            return (
+                f"{gone['folder']}: a file of this run is gone, as after `vacuum`; "
+                "name a newer run, and give `vacuum` --keep-run for those that you need."
+            )
     causes = re.findall(r"^(?:: |Caused by: )(.+)", details, re.MULTILINE) or [
         details.strip().splitlines()[-1]
     ]

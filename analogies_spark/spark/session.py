@@ -1,6 +1,7 @@
 """Getting a Spark session: the one that the platform supplies, or a local one that we size."""
 
 import atexit
+import logging
 import os
 import shutil
 import sys
@@ -149,6 +150,7 @@ def _start_local(
 def _end_jvm(spark: SparkSession) -> None:
     """Wait for it, or the next command may find its scratch files and its catalog's lock still there."""
     jvm = spark.sparkContext._gateway.proc  # type: ignore[union-attr]
+    logging.disable()  # py4j logs a traceback, on the root logger, for a call that the JVM's end cuts short.
     with suppress(Exception):  # It may have died already.
         spark.stop()
     jvm.stdin.close()

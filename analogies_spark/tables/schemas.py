@@ -246,7 +246,7 @@ MODELS = Table(
     "factorize",
     "factorisation",
     (
-        _MODEL,
+        ("model", TEXT, "`pmi`. The second model shares its `dim`, `smoothing` and block, and has no row."),
         ("dim", INT, "The length of an embedding: --dim, or less if the corpus is too small."),
         ("smoothing", DOUBLE, "λ."),
         ("block_words", INT, "The number of words in the factorised block."),

@@ -128,3 +128,6 @@ def test_vacuum_spares_a_pinned_run(run, copy):
     assert reading.results(copy) == now
     with pytest.raises(FileNotFoundError):
         rows(copy, "pmi", old["pmi"])
+    for command in (["neighbours", copy, "king"], ["sql", copy, "SELECT max(dim) FROM models"]):
+        with pytest.raises(SystemExit, match="models: a file of this run is gone, as after `vacuum`"):
+            run(*command, "--run", "old")

@@ -34,4 +34,4 @@ def test_the_function_command_and_test_exist(result, test_names, capsys):
     for command, *flags in map(str.split, commands):
         with pytest.raises(SystemExit):
             parser().parse_args([command, "--help"])
-        assert set(flags) <= set(capsys.readouterr().out.split())
+        assert set(flags) <= set(re.findall(r"--[\w-]+", capsys.readouterr().out))
