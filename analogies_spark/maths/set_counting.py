@@ -96,10 +96,10 @@ def _find_hits(
             index += 1
         for step in (-1, 1):
             for distance in range(1, reach + 1):
-                partner = ids[np.uint64(anchor + step * distance)]
+                partner = ids[anchor + step * distance]
                 if partner == EDGE:
                     break
-                index = first_set[np.uint32(partner)] if partner >= 0 else -1
+                index = first_set[partner] if partner >= 0 else -1
                 if index < 0 or last_met[index] == anchor:
                     continue
                 last_met[index] = anchor
@@ -108,22 +108,6 @@ def _find_hits(
                     found += 1
                     index += 1
     return len(anchors), found
-
-
-@kernel
-def _surroundings(ids: np.ndarray, anchor: int, reach: int) -> tuple[int, int]:
-    """The first and last positions within reach. An edge is seldom near, and SIMD shows that quickly."""
-    left, right = max(anchor - reach, 0), min(anchor + reach, len(ids) - 1)
-    edges = np.int32(0)
-    for position in range(np.uint64(left), np.uint64(right + 1)):
-        edges += np.int32(ids[position] == EDGE)
-    if edges:
-        left = right = anchor
-        while anchor - left < reach and ids[left - 1] != EDGE:
-            left -= 1
-        while right - anchor < reach and ids[right + 1] != EDGE:
-            right += 1
-    return left, right
 
 
 @kernel
@@ -150,7 +134,11 @@ def _sum_hits(
             repeats = repeats + 1 if sets[number, size] == sets[number, size - 1] else 1
             orders *= repeats
             size += 1
-        left, right = _surroundings(ids, anchor, 2 * window)
+        left = right = anchor
+        while anchor - left < 2 * window and ids[left - 1] != EDGE:
+            left -= 1
+        while right - anchor < 2 * window and ids[right + 1] != EDGE:
+            right += 1
 
         chosen[0] = anchor
         depth, descending = 1, True
@@ -163,14 +151,14 @@ def _sum_hits(
                 for centre in range(first, last + 1):
                     weight = orders
                     for slot in range(size):
-                        weight *= weights[np.uint64(abs(centre - chosen[slot]))]
-                    context = ids[np.uint64(centre)]
+                        weight *= weights[abs(centre - chosen[slot])]
+                    context = ids[centre]
                     if context < 0 or weight == 0.0:
                         continue
-                    if folds[np.uint64(centre)] < BORROWED:
-                        touched[np.uint64(touched_count)] = context
-                        touched_count += sums[np.uint32(context)] == 0.0
-                        sums[np.uint32(context)] += weight
+                    if folds[centre] < BORROWED:
+                        touched[touched_count] = context
+                        touched_count += sums[context] == 0.0
+                        sums[context] += weight
                         # The block that owns a choice's first centre is the one to count it.
                         if uncounted:
                             touched[touched_count] = support_column
@@ -186,7 +174,7 @@ def _sum_hits(
                 position = chosen[depth - 1] + 1
             else:
                 position = left
-            while position <= right and ids[np.uint64(position)] != word:
+            while position <= right and ids[position] != word:
                 position += 1
             chosen[depth] = position
             descending = position <= right
