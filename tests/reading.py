@@ -8,9 +8,12 @@ from deltalake import DeltaTable, QueryBuilder
 
 
 def read(location, table, version=None, options=None):
+    """In the order of its whole numbers and text, since the engine's own order varies."""
     delta = DeltaTable(f"{location}/{table}", version, options)
     found = pa.table(QueryBuilder().register("t", delta).execute("SELECT * FROM t").read_all())
-    return found.cast(pa.schema(delta.schema().to_arrow()))
+    found = found.cast(pa.schema(delta.schema().to_arrow()))
+    keys = [f.name for f in found.schema if pa.types.is_integer(f.type) or pa.types.is_string(f.type)]
+    return found.sort_by([(key, "ascending") for key in keys])
 
 
 def rows(location, table, version=None):
@@ -18,7 +21,7 @@ def rows(location, table, version=None):
 
 
 def runs(location, options=None):
-    return read(location, "runs", None, options).sort_by("sequence").to_pylist()
+    return read(location, "runs", None, options).to_pylist()
 
 
 def versions(location, run_id, options=None):
