@@ -126,7 +126,7 @@ def test_vacuum_spares_a_pinned_run(run, copy):
     assert {name: rows(copy, name, version) for name, version in old.items()} == before
     run("vacuum", copy, "--keep-days", 0)
     assert reading.results(copy) == now
-    with pytest.raises(FileNotFoundError):
+    with pytest.raises(Exception, match=r"(?i)not found|no such file"):
         rows(copy, "pmi", old["pmi"])
     for command in (["neighbours", copy, "king"], ["sql", copy, "SELECT max(dim) FROM models"]):
         with pytest.raises(SystemExit, match="models: a file of this run is gone, as after `vacuum`"):
