@@ -38,7 +38,7 @@ class Snapshot:
     def __init__(
         self, location: Location, access: Access, versions: Mapping[str, int], embeddings: Table = EMBEDDINGS
     ) -> None:
-        self.location, self._access, self.versions, self._embeddings = location, access, versions, embeddings
+        self.location, self._access, self.versions, self.embeddings = location, access, versions, embeddings
 
     def weighted(self) -> "Snapshot":
         """The same run, with the second model's vectors as `w`."""
@@ -93,7 +93,7 @@ class Snapshot:
     def model(self) -> dict[str, Any]:
         """The row of `models`, with its mean as an array."""
         (row,) = self.read(MODELS).to_pylist()
-        if self._embeddings is WEIGHTED_EMBEDDINGS:  # They are stored centred.
+        if self.embeddings is WEIGHTED_EMBEDDINGS:  # They are stored centred.
             row |= {"model": WEIGHTED_MODEL, "mean": [0] * row["dim"]}
         return row | {"mean": np.array(row["mean"], np.float32)}
 
@@ -133,7 +133,7 @@ class Snapshot:
 
     def vectors(self, column: str = "w", **where: Collection[Any]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Stream word ids with their `w`, `c` or `c_dagger`. Words with none are left out."""
-        for batch in self.scan(self._embeddings, ["word_id", column], **where):
+        for batch in self.scan(self.embeddings, ["word_id", column], **where):
             if len(batch := batch.drop_null()):
                 yield batch["word_id"].to_numpy(), batch[column].flatten().to_numpy().reshape(len(batch), -1)
 

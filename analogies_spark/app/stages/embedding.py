@@ -7,16 +7,17 @@ from scipy.sparse import csr_array
 from analogies_spark.app.job import EVERYTHING, Job
 from analogies_spark.spark.projecting import Embed, embedding_rows, project
 from analogies_spark.tables.access import Where
-from analogies_spark.tables.schemas import PMI, Table
+from analogies_spark.tables.schemas import PMI
 from analogies_spark.tables.snapshot import Snapshot
 
 _LONE_WORDS_AT_ONCE = 50_000
 
 
 def store_model(
-    job: Job, tables: Snapshot, table: Table, block: np.ndarray, vectors: list[np.ndarray], embed: Embed
+    job: Job, tables: Snapshot, block: np.ndarray, vectors: list[np.ndarray], embed: Embed
 ) -> np.ndarray:
     """Store the block's `vectors`, have Spark embed the other words, and return the mean w of all."""
+    table = tables.embeddings
 
     def store(ids: np.ndarray, columns: list[np.ndarray], replacing: Where | None) -> None:
         rows = embedding_rows(ids, tables.words, *columns).select(table.schema.names)
@@ -37,9 +38,9 @@ def store_model(
             table, project(pmi, tables.words, block, embed, dim, job.settings.smoothing, increments), None
         )
     total = np.zeros(dim)
-    for batch in tables.scan(table, ["word_id", "w"]):
-        is_missing[batch["word_id"].to_numpy()] = False
-        total += batch["w"].flatten().to_numpy().reshape(-1, dim).sum(axis=0, dtype=np.float64)
+    for ids, w in tables.vectors():
+        is_missing[ids] = False
+        total += w.sum(axis=0, dtype=np.float64)
     # A word that has met none of the block has the constant column log λ.
     lone = np.flatnonzero(is_missing)
     for first in range(0, len(lone), _LONE_WORDS_AT_ONCE):

@@ -54,9 +54,9 @@ def run(job: Job) -> Details:
             f"factorize: the corpus is too small for --dim {settings.dim}; embeddings have {dim}"
         )
     vectors = [found.w, found.c, found.c_dagger]
-    mean = store_model(job, tables, EMBEDDINGS, block, vectors, _linear_map(found.c_dagger, found.offset))
+    mean = store_model(job, tables, block, vectors, _linear_map(found.c_dagger, found.offset))
     if second:
-        store_model(job, tables, WEIGHTED_EMBEDDINGS, block, *second)
+        store_model(job, tables.weighted(), block, *second)
     model = {
         "model": OWN_MODEL,
         "dim": dim,
