@@ -7,13 +7,16 @@ import pytest
 from deltalake import DeltaTable, QueryBuilder
 
 
+def in_order(table):
+    keys = [f.name for f in table.schema if pa.types.is_integer(f.type) or pa.types.is_string(f.type)]
+    return table.sort_by([(key, "ascending") for key in keys])
+
+
 def read(location, table, version=None, options=None):
     """In the order of its whole numbers and text, since the engine's own order varies."""
     delta = DeltaTable(f"{location}/{table}", version, options)
     found = pa.table(QueryBuilder().register("t", delta).execute("SELECT * FROM t").read_all())
-    found = found.cast(pa.schema(delta.schema().to_arrow()))
-    keys = [f.name for f in found.schema if pa.types.is_integer(f.type) or pa.types.is_string(f.type)]
-    return found.sort_by([(key, "ascending") for key in keys])
+    return in_order(found.cast(pa.schema(delta.schema().to_arrow())))
 
 
 def rows(location, table, version=None):

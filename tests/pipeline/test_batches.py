@@ -4,6 +4,7 @@ import shutil
 
 import numpy as np
 import pytest
+from deltalake import DeltaTable
 
 from tests import reading
 from tests.corpora import QUESTIONS, small_documents, write_documents
@@ -126,8 +127,8 @@ def test_vacuum_spares_a_pinned_run(run, copy):
     assert {name: rows(copy, name, version) for name, version in old.items()} == before
     run("vacuum", copy, "--keep-days", 0)
     assert reading.results(copy) == now
-    with pytest.raises(Exception, match=r"(?i)not found|no such file"):
-        rows(copy, "pmi", old["pmi"])
+    with pytest.raises(FileNotFoundError):
+        DeltaTable(f"{copy}/pmi", old["pmi"]).to_pyarrow_dataset().to_table()
     for command in (["neighbours", copy, "king"], ["sql", copy, "SELECT max(dim) FROM models"]):
         with pytest.raises(SystemExit, match="models: a file of this run is gone, as after `vacuum`"):
             run(*command, "--run", "old")

@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 
 from analogies_spark.tables.schemas import TABLES
-from tests.reading import read, versions
+from tests.reading import in_order, read, versions
 
 # They say where the text was read from, or which task stored it.
 _PLACES = {"source", "document_id", "piece", "pieces"}
@@ -21,7 +21,7 @@ def assert_same(found, expected):
     assert found.keys() == expected.keys()
     assert len(expected["pair_counts"]) and len(expected["set_counts"]) and len(expected["seams"])
     for name in expected:
-        ours, theirs = _in_order(found[name]), _in_order(expected[name])
+        ours, theirs = _comparable(found[name]), _comparable(expected[name])
         assert len(ours) == len(theirs), name
         for column in theirs.column_names:
             kind, label = theirs[column].type, f"{name}.{column}"
@@ -37,10 +37,8 @@ def assert_same(found, expected):
             np.testing.assert_allclose(_product(ours), _product(theirs), atol=1e-3)
 
 
-def _in_order(table):
-    table = table.drop_columns(list(_PLACES & set(table.column_names)))
-    keys = [f.name for f in table.schema if pa.types.is_integer(f.type) or pa.types.is_string(f.type)]
-    return table.sort_by([(key, "ascending") for key in keys])
+def _comparable(table):
+    return in_order(table.drop_columns(list(_PLACES & set(table.column_names))))
 
 
 def _product(embeddings):
