@@ -1,7 +1,6 @@
 """The whole job on a large corpus, beside release 1.0: python -m benchmarks.large --help"""
 
 import argparse
-import shutil
 import sys
 import tempfile
 from pathlib import Path
@@ -14,6 +13,7 @@ from analogies_spark.analysis.run import StoredRun
 from analogies_spark.settings import STAGES
 from benchmarks.events import log_tasks_in, show_tasks, tasks_by_stage
 from benchmarks.measure import TARGETS, Measured, cooccur, measure, show, target
+from benchmarks.peers import write_tokens
 from tests import reading
 
 CHECKOUT = Path(__file__).resolve().parents[1]
@@ -64,14 +64,10 @@ def run(checkout: Path, folder: Path, settings: list) -> tuple[Costs, Measured]:
     return Costs.of(folder / "tables", events), job
 
 
-def glove_seconds(options: argparse.Namespace, work: Path) -> float:
-    """GloVe reads one stream, so a folder's files are joined first."""
-    with tempfile.TemporaryDirectory(dir=work) as scratch:
-        with (joined := Path(scratch, "corpus.txt")).open("wb") as sink:
-            for file in sorted(options.corpus.iterdir()) if options.corpus.is_dir() else [options.corpus]:
-                with file.open("rb") as source:
-                    shutil.copyfileobj(source, sink)
-        return cooccur(options.glove, joined, options.min_count, Path(scratch))[0].seconds
+def glove_seconds(glove: Path, location: Path, min_count: int) -> float:
+    with tempfile.TemporaryDirectory(dir=location.parent) as scratch:
+        write_tokens(location, text := Path(scratch, "tokens.txt"))
+        return cooccur(glove, text, min_count, Path(scratch))[0].seconds
 
 
 def report(ours: Costs, released: Costs, job: Measured, released_job: Measured | None) -> list[list]:
@@ -95,7 +91,7 @@ def report(ours: Costs, released: Costs, job: Measured, released_job: Measured |
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, epilog="Other options go to both releases' `run`.")
-    parser.add_argument("corpus", type=Path, help="a file or folder of lowercase text")
+    parser.add_argument("corpus", type=Path, help="a file or folder of text")
     peer = parser.add_mutually_exclusive_group(required=True)
     peer.add_argument("--release", type=Path, metavar="CHECKOUT", help="a checkout of release 1.0, to run")
     peer.add_argument(
@@ -122,7 +118,7 @@ def main() -> None:
         ours, job = run(CHECKOUT, work / "ours", settings)
         show(TARGETS, report(ours, released, job, released_job))
         if options.glove:
-            seconds = glove_seconds(options, work)
+            seconds = glove_seconds(options.glove, work / "ours/tables", options.min_count)
             print(f"GloVe's cooccur takes {seconds:.0f} s.")
             show(TARGETS, [target("count / cooccur", ours.seconds["count"] / seconds, at_most=0.4)])
 

@@ -6,11 +6,26 @@ import time
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
+from analogies_spark.analysis.run import StoredRun
 from analogies_spark.formats.export import write_vectors
+from analogies_spark.formats.tokenizer import SEPARATOR
+from analogies_spark.tables.schemas import TOKENS
 from analogies_spark.threads import usable_cores
 
 TUNED = {"window": 10, "sample": 1e-4, "epochs": 10}
+SKIP_GRAMS = {"gensim": {}, "tuned": TUNED, "two-epochs": TUNED | {"epochs": 2}}
+
+
+def write_tokens(location: Path, path: Path) -> None:
+    """A run's own tokens, for a peer that only splits at spaces. Skip-gram needs the blocks shuffled."""
+    blocks = StoredRun.open(str(location)).read(TOKENS, ["tokens"])["tokens"].cast(pa.large_string())
+    lines = pc.replace_substring(blocks, SEPARATOR, " ").combine_chunks()
+    with path.open("w") as text:
+        for some in np.array_split(np.random.default_rng(0).permutation(len(lines)), 100):
+            text.writelines(f"{line}\n" for line in lines.take(some).to_pylist())
 
 
 def skip_gram(corpus: str, min_count: int, **settings: float) -> tuple[list[str], np.ndarray]:
@@ -29,7 +44,6 @@ def vectors_of(model) -> tuple[list[str], np.ndarray]:
 
 def estimator(corpus: str, min_count: int, is_ours: bool) -> tuple[list[str], np.ndarray]:
     """One script for MLlib's class and ours. It prints the time of `fit` alone."""
-    import pyarrow as pa
     from gensim.models.word2vec import LineSentence
     from pyspark.ml import feature
 
@@ -54,7 +68,7 @@ def main(peer: str, corpus: str, min_count: str, to: str) -> None:
     if peer in ("mllib", "ml"):
         words, vectors = estimator(corpus, int(min_count), is_ours=peer == "ml")
     else:
-        words, vectors = skip_gram(corpus, int(min_count), **(TUNED if peer == "tuned" else {}))
+        words, vectors = skip_gram(corpus, int(min_count), **SKIP_GRAMS[peer])
     print(json.dumps({"seconds": time.monotonic() - started}))
     write_vectors(str(Path(to)), "word2vec-binary", [(words, vectors)], len(words), vectors.shape[1])
 

@@ -4,7 +4,6 @@ import difflib
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -190,7 +189,8 @@ def _measured(run: StoredRun, groups: Sequence[Group]) -> np.ndarray:
             found[number, 1:] += np.bincount(folds[rows], lengths[rows], FOLDS).astype(np.int64)
     for group, row in zip(groups, found, strict=True):
         if not row.any():
-            described = (_described(run, column, _texts_in(group)) for column in _columns_in(group))
+            wanted = _texts_in(group)
+            described = (_described(run, column, wanted) for column in _columns_in(group))
             held = "; ".join(described) or "it is never true"
             raise AnalogiesError(
                 f"{run.location}: the group {group.label[:100]!r} is empty, as no document matches "
@@ -221,20 +221,19 @@ def _texts_in(group: Group) -> list[str]:
 def _described(run: StoredRun, column: Node, wanted: Sequence[str] = ()) -> str:
     """What a column holds, for a message. The values most like those `wanted` come first."""
 
-    @cache
     def likeness(text: str) -> float:
         pairs = ((text[-60:].lower(), each[-60:].lower()) for each in wanted[:_VALUES_SHOWN])
         return max((difflib.SequenceMatcher(None, *pair).ratio() for pair in pairs), default=0)
 
-    texts: list[str] = []
+    found: dict[str, None] = {}
     ends: list[float] = []
     for values in map(Values, _blocks(run)):
         numbers = values.of(Node.of("as_number", column))
-        others = values.of(column).filter(numbers.is_null()).drop_null().unique()
-        if likeness.cache_info().currsize < _VALUES_WEIGHED:
-            found = dict.fromkeys([*texts, *others[:_VALUES_WEIGHED].to_pylist()])
-            texts = sorted(found, key=likeness, reverse=True)[:_VALUES_SHOWN]
+        if len(found) < _VALUES_WEIGHED:
+            others = values.of(column).filter(numbers.is_null()).drop_null().unique()
+            found |= dict.fromkeys(others[:_VALUES_WEIGHED].to_pylist())
         ends += [end for end in pc.min_max(numbers).as_py().values() if end is not None]
+    texts = sorted(found, key=likeness, reverse=True)[:_VALUES_SHOWN]
     held = [f"runs from {min(ends):.12g} to {max(ends):.12g}"] if ends else []
     held += [f"holds text such as {', '.join(repr(text[-60:]) for text in texts)}"] if texts else []
     return f"{column.parts[0]} {' and '.join(held) or 'has no values'}"

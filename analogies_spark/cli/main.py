@@ -50,11 +50,10 @@ def main(arguments: Sequence[str] | None = None) -> None:
     try:
         chosen, unknown = parser().parse_known_args(arguments)
         if unknown:
-            advice = "put words before the flags, quote a value that has spaces, or "
-            raise AnalogiesError(
-                f"{unknown[0]!r} is not understood; {'' if unknown[0].startswith('-') else advice}"
-                f"see `analogies-spark {chosen.command} --help`."
-            )
+            advice = f"see `analogies-spark {chosen.command} --help`"
+            if not unknown[0].startswith("-"):
+                advice = f"put words before the flags, quote a value that has spaces, or {advice}"
+            raise AnalogiesError(f"{unknown[0]!r} is not understood; {advice}.")
         chosen.action(chosen)
         sys.stdout.flush()
     except BrokenPipeError:  # The reader, such as `head`, has all that it wants.
