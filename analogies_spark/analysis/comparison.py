@@ -101,7 +101,7 @@ class Comparison:
         if len(rows := np.flatnonzero(self.is_seen)):
             w, w_star = self.seen.w.columns(smoothing), self.seen.w_star.columns(smoothing)
             terms = error_terms(w, w_star)
-            tau = Columns(csr_array(w.pmi.sparse.shape), terms.tau)
+            tau = Columns.level(terms.tau, len(self.run.words))
             each = terms.rho, terms.sigma, tau, terms.dependence, w_star.word_sum - w.word_sum
             found.append((rows, dict(zip(TERMS, each, strict=True))))
         if len(rows := np.flatnonzero(~self.is_seen)):

@@ -14,7 +14,7 @@ from analogies_spark.embedding.ranking import NONE, Answers
 from analogies_spark.evidence.leads import COSINE_WIDENING, lead, reach, standing
 from analogies_spark.shares import Report, unheard
 
-_QUESTIONS_AT_ONCE = 256
+_QUESTIONS_AT_ONCE = 16  # Their vectors stay in the cache.
 LEADS = ("rival", "lead", "lead_low", "lead_high", "standing")
 
 

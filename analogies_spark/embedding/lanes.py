@@ -13,7 +13,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-LANES = 32  # 128 bytes a row, so that 30,000 rows take 4 MB of cache
+LANES = 32  # 128 bytes a row
 _CACHE_LINE = 64
 _ROW = ir.VectorType(ir.FloatType(), LANES)
 Compiled = tuple[Any, Callable[..., None]]
@@ -66,15 +66,15 @@ class _Loop:
 
 
 @intrinsic
-def _weighted_sum(_: Any, columns: Any, values: Any, x: Any, out: Any) -> Compiled:
-    """out = Σ values[i] · x[columns[i]]."""
+def _add_weighted(_: Any, columns: Any, values: Any, x: Any, out: Any) -> Compiled:
+    """out += Σ values[i] · x[columns[i]]."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         loop = _Loop(context, builder, signature, arguments)
         x, out = loop.dense
         with loop.entries() as (column, value):
             loop.add_product(loop.total, value, loop.load(builder.gep(x, [column])))
-        builder.store(loop.load(loop.total), out, align=4)
+        loop.add(out, loop.load(loop.total))
 
     return types.void(columns, values, x, out), generate
 
@@ -96,5 +96,5 @@ def _both_ways(_: Any, columns: Any, values: Any, x: Any, out: Any, own_x: Any, 
 
 
 # Their declared types do not say how kernels call them. All arrays must be contiguous.
-weighted_sum: Any = _weighted_sum
+add_weighted: Any = _add_weighted
 both_ways: Any = _both_ways

@@ -12,7 +12,7 @@ from analogies_spark.embedding.eigensolver import ROUNDING
 from analogies_spark.embedding.row_fit import ROWS_AT_ONCE, descend
 from analogies_spark.embedding.sparse_product import Rows, multiply
 from analogies_spark.embedding.symmetric import Symmetric
-from analogies_spark.embedding.weighted_map import EXPONENT, LEAST_COUNT, Weights
+from analogies_spark.embedding.weighted_map import EXPONENT, LEAST_COUNT, Contexts, Weights
 from analogies_spark.shares import Report, unheard
 from analogies_spark.threads import for_each
 
@@ -33,28 +33,20 @@ def alternate(
     for done in range(weights.recipe.half_sweeps):
         report(done / (weights.recipe.half_sweeps + 1))  # `blend` follows.
         w, c, _ = _balanced(w, c, shared)
-        improve(excess, p, weights, c, shared_fit(excess, c, shared), w, _STEPS_IN_SWEEP)
+        contexts = weights.contexts(c)
+        improve(excess, p, weights, contexts, multiply(excess, contexts.shared_fit), w, _STEPS_IN_SWEEP)
         w, c = c, w  # M and the weights are symmetric, so the two sides can swap roles.
     return _balanced(w, c, shared)
 
 
 def blend(
-    excess: Rows, p_word: np.ndarray, weights: Weights, c: np.ndarray, threads: int | None = None
+    excess: Rows, p_word: np.ndarray, weights: Weights, contexts: Contexts, threads: int | None = None
 ) -> np.ndarray:
     """A mean of two fits. The word's own counts tell names apart, and the shared weights its grammar."""
-    linear = shared_fit(excess, c, weights.shared(weights.p_context), threads)
+    linear = multiply(excess, contexts.shared_fit, threads)
     w = linear.copy()
-    improve(excess, p_word, weights, c, linear, w, _LAST_STEPS, threads)
+    improve(excess, p_word, weights, contexts, linear, w, _LAST_STEPS, threads)
     return linear + np.float32(weights.recipe.own_share) * (w - linear)
-
-
-def shared_fit(excess: Rows, c: np.ndarray, shared: np.ndarray, threads: int | None = None) -> np.ndarray:
-    """The best w under the shared weights alone."""
-    return multiply(excess, shared[:, None] * c / _gram(c, shared), threads)
-
-
-def _gram(c: np.ndarray, shared: np.ndarray) -> np.ndarray:
-    return shared @ np.square(c)
 
 
 def _balanced(w: np.ndarray, c: np.ndarray, shared: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -77,14 +69,14 @@ def improve(
     excess: Rows,
     p_word: np.ndarray,
     weights: Weights,
-    c: np.ndarray,
+    contexts: Contexts,
     linear: np.ndarray,
     w: np.ndarray,
     steps: int,
     threads: int | None = None,
 ) -> None:
     """Move each row of `w` towards its weighted least-squares fit."""
-    gram, shared = _gram(c, weights.shared(weights.p_context)), weights.shared(p_word)
+    c, gram, shared = contexts.c, contexts.gram, weights.shared(p_word)
     by_word, by_context = (
         each.astype(np.float32) for each in (weights.count_scale * p_word, weights.p_context)
     )

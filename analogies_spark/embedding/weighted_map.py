@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -11,6 +12,12 @@ from analogies_spark.embedding.recipes import SMALL, Recipe
 EXPONENT = 0.75
 LEAST_COUNT = 0.99  # Below a count of 1, N^¾ is left out. Counts of just 1 are common, and come rounded.
 _EXPECTED_FACTOR = 3.0
+
+
+class Contexts(NamedTuple):
+    c: np.ndarray  # Its columns are orthogonal under the shared weights.
+    gram: np.ndarray  # their squared lengths under those
+    shared_fit: np.ndarray  # A word's M times this is its best w under the shared weights alone.
 
 
 @dataclass(frozen=True)
@@ -25,6 +32,11 @@ class Weights:
     def shared(self, p: np.ndarray) -> np.ndarray:
         """A word's factor of (3·E)^¾."""
         return ((np.sqrt(_EXPECTED_FACTOR * self.z) * p) ** EXPONENT).astype(np.float32)
+
+    def contexts(self, c: np.ndarray) -> Contexts:
+        weighted = self.shared(self.p_context)[:, None] * c
+        gram = np.einsum("ij,ij->j", weighted, c, dtype=np.float64).astype(c.dtype)
+        return Contexts(c, gram, np.divide(weighted, gram, out=weighted))
 
     @property
     def count_scale(self) -> float:
@@ -42,7 +54,7 @@ class WeightedFit:
 
     weights: Weights
     c_dagger: np.ndarray  # the first model's
-    c: np.ndarray  # Its columns are orthogonal under the shared weights.
+    c: np.ndarray
     basis: np.ndarray
     mean: np.ndarray
     first_mean: np.ndarray
@@ -52,7 +64,7 @@ class WeightedFit:
         from analogies_spark.embedding.sparse_product import multiply
         from analogies_spark.embedding.weighted_fit import blend
 
-        own = blend(excess, p_word, self.weights, self.c, threads) @ self.basis - self.mean
+        own = blend(excess, p_word, self.weights, self._contexts, threads) @ self.basis - self.mean
         return own + self.lean(p_word[:, None]) * (multiply(excess, self.c_dagger, threads) - self.first_mean)
 
     def lean(self, p_word: np.ndarray) -> np.ndarray:
@@ -62,20 +74,19 @@ class WeightedFit:
         )
 
     @cached_property
-    def _shared(self) -> tuple[np.ndarray, np.ndarray]:
-        """The contexts' shared weights, and the squared length of each column of c under them."""
-        shared = self.weights.shared(self.weights.p_context)
-        return shared, shared @ self.c**2
+    def _contexts(self) -> Contexts:
+        return self.weights.contexts(self.c)
 
     def pulls(
         self, contexts: np.ndarray, excess: np.ndarray, p_word: np.ndarray, along: np.ndarray
     ) -> np.ndarray:
         """With its weights held, one word's vector is linear in M. This is d(w·q) / dM_c for each row q."""
-        (shared, gram), c, towards = self._shared, self.c[contexts], self.basis @ along.T
+        gram, c, towards = self._contexts.gram, self.c[contexts], self.basis @ along.T
+        shared = self.weights.shared(self.weights.p_context[contexts])
         own, factor = self.weights.own(contexts, excess, p_word), self.weights.shared(p_word)
         met = np.flatnonzero(own)
         solved = np.linalg.solve(np.diag(factor * gram) + (c[met].T * own[met]) @ c[met], towards)
-        fitted = (factor * shared[contexts] + own)[:, None] * (c @ solved)
-        linear = shared[contexts, None] * (c @ (towards / gram[:, None]))
+        fitted = (factor * shared + own)[:, None] * (c @ solved)
+        linear = shared[:, None] * (c @ (towards / gram[:, None]))
         share = self.weights.recipe.own_share
         return share * fitted + (1 - share) * linear + self.lean(p_word) * (self.c_dagger[contexts] @ along.T)

@@ -22,7 +22,7 @@ def fit_weighted(
     first_w = first.w - first.offset
     _, c, strengths = alternate(excess, weights, first_w, first.c, report)
     scales = _scales(strengths, weights.recipe.weighted_levelled)
-    w = blend(excess, weights.p_context, weights, c) * scales
+    w = blend(excess, weights.p_context, weights, weights.contexts(c)) * scales
     mean, first_mean = w.mean(axis=0), first_w.mean(axis=0)
     w, first_w = w - mean, first_w - first_mean
     padding = np.eye(len(scales), len(first_mean), dtype=np.float32)

@@ -7,7 +7,14 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from scipy.special import stdtrit
 
-from analogies_spark.evidence.folds import FOLDS, Floats, FoldSums, effective_folds, has_enough_folds
+from analogies_spark.evidence.folds import (
+    FOLDS,
+    Floats,
+    FoldSums,
+    effective_folds,
+    has_enough_folds,
+    summed_features,
+)
 from analogies_spark.evidence.verdicts import MARGIN, ONE_SIDED_LEVEL, judge, measure
 
 
@@ -41,7 +48,7 @@ def departures(
     """
     expected = first.multiply(second).multiply(1 / np.where(p_context > 0, p_context, np.inf)).tocsr()
     totals = expected.sum(axis=1)
-    means = (expected.astype(np.float32) @ phi) / np.where(totals > 0, totals, 1)[:, None]
+    means = summed_features(expected, phi) / np.where(totals > 0, totals, 1)[:, None]
     return less_means(sums, means)
 
 

@@ -12,6 +12,7 @@ Floats = NDArray[np.float64]
 
 FOLDS = 32
 MIN_FOLDS = 3  # A product across folds needs two, and the jackknife removes one.
+_ENTRIES_WORTH_COMPILING = 500_000
 
 
 @dataclass(frozen=True)
@@ -47,10 +48,18 @@ def context_features(centred: NDArray[np.floating], p_context: NDArray[np.floati
     )
 
 
+def summed_features(counts: csr_array, phi: NDArray[np.float32]) -> NDArray[np.float32]:
+    if counts.nnz < _ENTRIES_WORTH_COMPILING:
+        return counts.astype(np.float32) @ phi
+    from analogies_spark.embedding.sparse_product import multiply  # numba is slow to import
+
+    return multiply(counts, phi, threads=1)
+
+
 def fold_sums(counts: csr_array, phi: NDArray[np.float32]) -> FoldSums:
     """Project counts that hold N_k(W, c) in row W × FOLDS + k, with a column for each row of φ."""
     sets = counts.shape[0] // FOLDS
-    x = (counts.astype(np.float32) @ phi).reshape(sets, FOLDS, phi.shape[1])
+    x = summed_features(counts, phi).reshape(sets, FOLDS, phi.shape[1])
     n = counts.sum(axis=1, dtype=np.float64).reshape(sets, FOLDS)
     return FoldSums(x.astype(np.float32, copy=False), n)
 

@@ -6,39 +6,54 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from analogies_spark.paper.pmi import excess
+from analogies_spark.paper.sparse_sum import SparseSum
+
+_ENTRIES_WORTH_COMPILING = 2_000_000
 
 
 @dataclass(frozen=True)
 class Columns:
     """Vector i is row i of `sparse`, plus `constant[i]` at every context."""
 
-    sparse: csr_array
+    rows: SparseSum
     constant: np.ndarray
 
     @classmethod
     def smoothed(cls, pmi: csr_array, smoothing: float) -> "Columns":
         """PMI_λ, from PMI where the count is positive. At λ = 0 the other contexts mean nothing."""
         values = excess(pmi.data, smoothing) if smoothing else pmi.data
-        return cls(with_values(pmi, values), np.full(pmi.shape[0], np.log(smoothing or 1)))
+        return cls(SparseSum(with_values(pmi, values)), np.full(pmi.shape[0], np.log(smoothing or 1)))
+
+    @classmethod
+    def level(cls, constant: np.ndarray, contexts: int) -> "Columns":
+        return cls(SparseSum(csr_array((len(constant), contexts))), constant)
+
+    @property
+    def sparse(self) -> csr_array:
+        return self.rows.whole
 
     def __add__(self, other: "Columns | np.ndarray") -> "Columns":
         if isinstance(other, Columns):
-            return Columns(self.sparse + other.sparse, self.constant + other.constant)
-        return Columns(self.sparse, self.constant + other)
+            return Columns(self.rows + other.rows, self.constant + other.constant)
+        return Columns(self.rows, self.constant + other)
+
+    def __neg__(self) -> "Columns":
+        return Columns(-self.rows, -self.constant)
 
     def __sub__(self, other: "Columns | np.ndarray") -> "Columns":
-        if isinstance(other, Columns):
-            return Columns(self.sparse - other.sparse, self.constant - other.constant)
-        return Columns(self.sparse, self.constant - other)
+        return self + -other
 
     def combined(self, coefficients: csr_array) -> "Columns":
-        return Columns(coefficients @ self.sparse, coefficients @ self.constant)
+        return Columns(SparseSum.mixing(coefficients, self.sparse), coefficients @ self.constant)
 
     def dense(self) -> np.ndarray:
         return self.sparse.toarray() + self.constant[:, None]
 
     def norms(self, contexts: np.ndarray, only: csr_array | None = None) -> np.ndarray:
         """Each one's length over so many contexts: all that exist, or those that `only` marks."""
+        if only is None and self.rows.shared_entries >= _ENTRIES_WORTH_COMPILING:
+            total, squares = self.rows.moments
+            return np.sqrt(np.maximum(squares + self.constant * (2 * total + contexts * self.constant), 0))
         sparse = self.sparse if only is None else self.sparse.multiply(only).tocsr()
         lengths = np.diff(sparse.indptr)
         values = sparse.data + np.repeat(self.constant, lengths) if self.constant.any() else sparse.data

@@ -72,7 +72,8 @@ class Filter:
     def apply(self, batch: pa.RecordBatch) -> pa.RecordBatch:
         for name, values in self.wanted.items():
             if isinstance(values, range):
-                mask = pc.and_(pc.greater_equal(batch[name], values.start), pc.less(batch[name], values.stop))
+                start, stop = pa.array([values.start, values.stop], batch[name].type)  # or all are widened
+                mask = pc.and_(pc.greater_equal(batch[name], start), pc.less(batch[name], stop))
             else:
                 mask = pc.is_in(batch[name], value_set=self._arrays[name])
             batch = batch if mask.true_count == len(batch) else batch.filter(mask)
@@ -165,6 +166,7 @@ def _encodings(table: Table) -> dict[str, Any]:
         "dictionary_pagesize_limit": 8 << 20,
         "column_encoding": {name: "DELTA_BINARY_PACKED" for name in names if name in _RISING},
         "compression": {path: "none" if name in _UNCOMPRESSED else "zstd" for name, path in leaves.items()},
+        "write_batch_size": 20_000,
         "store_schema": False,
     }
 

@@ -20,6 +20,14 @@ def test_agrees_with_a_dense_product(width, density):
     np.testing.assert_allclose(product, matrix.toarray() @ dense, atol=1e-5)
 
 
+def test_long_unsorted_rows_cross_the_bands():
+    random = np.random.default_rng(0)
+    matrix = random_array((9, 5_000), density=0.3, format="csr", rng=random)[:, random.permutation(5_000)]
+    dense = random.standard_normal((5_000, 40), np.float32)
+    assert not matrix.has_sorted_indices
+    np.testing.assert_allclose(multiply(matrix, dense), matrix.toarray() @ dense, atol=1e-3)
+
+
 def test_threads_do_not_change_a_bit():
     matrix, dense = operands(40)
     np.testing.assert_array_equal(multiply(matrix, dense, threads=1), multiply(matrix, dense, threads=5))

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, random_array
 
 from analogies_spark.counting.blocks import slot_weights
 from analogies_spark.counting.pair_counting import count_margins, count_pairs
@@ -88,3 +88,15 @@ def test_sparse_columns_give_the_dense_lemma(smoothing):
     ):
         assert found.dense()[0, covered] == pytest.approx(term)
         assert found.norms(covered.sum(keepdims=True), only) == pytest.approx([np.linalg.norm(term)])
+
+
+def test_lengths_of_long_sums_are_found_without_making_them():
+    random = np.random.default_rng(3)
+    words, sets = (random_array((rows, 30_000), density=0.4, format="csr", rng=random) for rows in (20, 60))
+    mixes = [random_array((60, 20), density=0.15, format="csr", rng=random) for _ in range(2)]
+    of_words, of_sets = Columns.smoothed(words, 0.3), Columns.smoothed(sets, 0.3)
+    found = of_sets - of_words.combined(mixes[0]) + of_words.combined(mixes[1]) - 0.7
+    dense = of_sets.dense() + (mixes[1] - mixes[0]) @ of_words.dense() - 0.7
+    assert found.norms(np.full(60, 30_000)) == pytest.approx(np.linalg.norm(dense, axis=1), rel=1e-10)
+    assert "whole" not in vars(found.rows)
+    assert np.allclose(found.dense(), dense)

@@ -7,8 +7,9 @@ import pytest
 from scipy.sparse import csr_array
 
 from analogies_spark.embedding.factorization import factorize
+from analogies_spark.embedding.sparse_product import multiply
 from analogies_spark.embedding.symmetric import Symmetric
-from analogies_spark.embedding.weighted_fit import Weights, alternate, improve, shared_fit
+from analogies_spark.embedding.weighted_fit import Weights, alternate, improve
 from analogies_spark.embedding.weighted_model import fit_weighted
 from tests import dense_weighted
 from tests.maths.test_factorization import topical_counts
@@ -42,9 +43,10 @@ def loss(given, w, c):
 def test_each_word_reaches_its_weighted_least_squares_fit(smoothing):
     given = problem(topical_counts(200) / 2, smoothing)
     _, c, _ = alternate(given.excess, given.weights, given.first.w - given.first.offset, given.first.c)
-    linear = shared_fit(given.excess, c, given.weights.shared(given.p), threads=2)
+    contexts = given.weights.contexts(c)
+    linear = multiply(given.excess, contexts.shared_fit, threads=2)
     w = linear.copy()
-    improve(given.excess, given.p, given.weights, c, linear, w, steps=30, threads=2)
+    improve(given.excess, given.p, given.weights, contexts, linear, w, steps=30, threads=2)
     assert w == pytest.approx(best_rows(given, c), abs=1e-3)
     assert w != pytest.approx(linear, abs=1e-2)
 
