@@ -1,6 +1,8 @@
 """Running a kernel that releases the GIL on every core."""
 
+import ctypes
 import os
+import platform
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
@@ -11,10 +13,17 @@ from threadpoolctl import threadpool_limits
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 _MOST_AT_ONCE = 4  # Each result may be large.
+_M_ARENA_MAX = -8  # of mallopt(3)
 
 
 def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def share_one_heap() -> None:
+    """glibc keeps what a thread frees for that thread alone. This is process-wide, so for commands."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
 
 
 def in_slices(work: Callable[[slice], None], length: int) -> None:

@@ -20,7 +20,7 @@ from analogies_spark.threads import in_order
 SMOOTHINGS = (0.1, 0.5, 0.9)
 _QUESTIONS_AT_ONCE = 32
 _QUESTIONS_A_ROUND = 2_500  # A round reads the tokens once, and holds the counts of its sets.
-_ENTRIES_A_ROUND = 12_000_000
+_ENTRIES_A_ROUND = 8_000_000
 
 Measures = dict[str, np.ndarray]
 

@@ -37,10 +37,10 @@ def write_plot(found: Record, path: str) -> None:
 
 def finding_plot(association: Record) -> Figure:
     figure = Figure(figsize=(9, 4))
-    between, within = figure.subplots(1, 2, width_ratios=(3, 2), sharey=True)
+    between, within = figure.subplots(1, 2, width_ratios=(4, 3), sharey=True)
     for axes, name in ((between, "between"), (within, "within")):
         plain, partial = (correlation(association[name][each]) for each in ("plain", "partial"))
-        lines = f"rank correlation: {plain}\nat fixed support and frequency: {partial}"
+        lines = f"rank correlation: {plain}\nsupport, frequency fixed: {partial}"
         axes.set_title(f"{name.capitalize()} categories\n{lines}", loc="left", fontsize=9)
     between.set(ylim=(0, 1.04), ylabel="questions answered rightly")
     between.yaxis.set_major_formatter(PercentFormatter(1, 0))

@@ -4,6 +4,7 @@ import argparse
 import json
 
 from analogies_spark.cli.commands import Commands, add_command, add_location, add_model
+from analogies_spark.threads import share_one_heap
 
 
 def register(commands: Commands) -> None:
@@ -18,6 +19,7 @@ def register(commands: Commands) -> None:
 
 
 def _finding(arguments: argparse.Namespace) -> None:
+    share_one_heap()
     from analogies_spark.analysis.run import StoredRun
     from analogies_spark.finding.analysis import find
     from analogies_spark.finding.printing import as_text
