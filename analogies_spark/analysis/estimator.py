@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 from analogies_spark.counting.word_sets import set_id
 from analogies_spark.evidence.folds import FOLDS, FoldSums, context_features, fold_sums, has_enough_folds
 from analogies_spark.evidence.scale import MIN_REFERENCE_SETS, meeting_sets, reference_sets, unrelated_scale
-from analogies_spark.tables.schemas import PMI, TOKENS
+from analogies_spark.tables.schemas import PMI, TOKEN_IDS, TOKENS
 
 if TYPE_CHECKING:
     from analogies_spark.analysis.run import StoredRun, Words
@@ -70,8 +70,11 @@ class Estimator:
         """The number of tokens in each fold."""
 
         def add_up() -> np.ndarray:
-            sizes = np.zeros(FOLDS)
-            for blocks in self._run.scan(TOKENS, ["fold", "length"]):
+            sizes, is_coded = (
+                np.zeros(FOLDS),
+                TOKEN_IDS.name in self._run.versions,
+            )  # It has fewer row groups.
+            for blocks in self._run.scan(TOKEN_IDS if is_coded else TOKENS, ["fold", "length"]):
                 sizes += np.bincount(blocks["fold"].to_numpy(), blocks["length"].to_numpy(), FOLDS)
             return sizes
 

@@ -35,7 +35,7 @@ class FileModel(Model):
             raise AnalogiesError(f"{self.name}: has no vector for {word!r}; ask about another word.")
         return self._vectors.w[self._rows[ids]]
 
-    def batches(self) -> Batches:
+    def batches(self, among: np.ndarray | None = None) -> Batches:
         yield self._ids, self._vectors.w
 
     def fit(self) -> dict[str, Any]:

@@ -38,7 +38,6 @@ Embed = Callable[[csr_array, np.ndarray, int | None], np.ndarray]
 _FIT_ARRAYS = {"c": 2, "basis": 2, "mean": 1, "first_mean": 1, "ratio": 1}  # with their dimensions
 _WORDS_FITTED = 10_000  # The vectors and columns of rarer words are mostly noise.
 _FLOATS_HELD = 32_000_000
-_FLOATS_HELD_FOR_A_QUESTION = 128_000_000
 _WORDS_IN_BATCH = 16_384
 _WORDS_IN_CACHE = 512
 
@@ -63,7 +62,8 @@ class Model(ABC):
         """A row for each id."""
 
     @abstractmethod
-    def batches(self) -> Batches: ...
+    def batches(self, among: np.ndarray | None = None) -> Batches:
+        """Every word's vector, or at least those of the words that are marked."""
 
     @cached_property
     def knows(self) -> np.ndarray:
@@ -73,12 +73,9 @@ class Model(ABC):
     def centred(self, ids: np.ndarray) -> np.ndarray:
         return self.w(ids) - self.mean
 
-    def hold(self) -> None:  # noqa: B027 (only some kinds read their vectors)
-        """Keep the vectors in memory, if they fit, for a question that goes through them more than once."""
-
     def candidates(self, among: np.ndarray | None = None) -> Batches:
         """The centred vectors at unit length of all the words that it knows, or of those that are marked."""
-        for ids, w in self.batches():
+        for ids, w in self.batches(among):
             if (kept := self.knows[ids] if among is None else self.knows[ids] & among[ids]).any():
                 yield ids[kept], unit((w if kept.all() else w[kept]) - self.mean)
 
@@ -156,7 +153,7 @@ class StoredModel(Model):
 
     def load_maps(self) -> None:
         """Read now what the terms and the votes will need, so that another thread can rank meanwhile."""
-        _ = self.run.pmi_model.inverse_gram
+        _ = self.run.estimator.phi, self.run.pmi_model.inverse_gram
 
     @property
     @abstractmethod
@@ -182,9 +179,10 @@ class StoredModel(Model):
         distinct, rows = np.unique(ids, return_inverse=True)
         return self.run.vectors_of(self.table, distinct)[rows]
 
-    def batches(self) -> Batches:
+    def batches(self, among: np.ndarray | None = None) -> Batches:
         if self._held is None:
-            return self.run.vectors(self.table)
+            where = {} if among is None else {"word_id": np.flatnonzero(among)}
+            return self.run.vectors(self.table, "w", **where)
         held, firsts = self._held, range(0, len(self._held), _WORDS_IN_BATCH)
         return (
             (np.arange(len(held))[i : i + _WORDS_IN_BATCH], held[i : i + _WORDS_IN_BATCH]) for i in firsts
@@ -192,16 +190,9 @@ class StoredModel(Model):
 
     @cached_property
     def _held(self) -> np.ndarray | None:
-        """Small vectors are always kept."""
-        return self._whole(_FLOATS_HELD)
-
-    def hold(self) -> None:
-        if vars(self).get("_held") is None:
-            self._held = self._whole(_FLOATS_HELD_FOR_A_QUESTION)
-
-    def _whole(self, most: int) -> np.ndarray | None:
+        """Small vectors are kept. Large ones are quicker to stream than to find room for."""
         size = len(self.run.words)
-        fits = size * self.run.factorization["dim"] <= most
+        fits = size * self.run.factorization["dim"] <= _FLOATS_HELD
         return self.run.vectors_of(self.table, np.arange(size)) if fits else None
 
 
@@ -271,7 +262,7 @@ class WeightedModel(StoredModel):
 
     def load_maps(self) -> None:
         super().load_maps()
-        _ = self.lacks_parts or self._fit, self.run.estimator.phi, self.linear_map
+        _ = self.lacks_parts or self._fit, self.linear_map
 
     @property
     def embed(self) -> Embed:

@@ -136,8 +136,8 @@ class ModelWithin(StoredModel):
         centred = self.embed(excess, run.word_rows(rows.ids).sum(axis=1) / run.z[1], None)
         return (centred + self.mean)[np.searchsorted(rows.ids, ids)]
 
-    def batches(self) -> Batches:
-        return self.whole.batches()
+    def batches(self, among: np.ndarray | None = None) -> Batches:
+        return self.whole.batches(among)
 
     @property
     def embed(self) -> Embed:

@@ -43,9 +43,8 @@ def context_features(centred: NDArray[np.floating], p_context: NDArray[np.floati
     The shift changes no true distance. It keeps what all sets share out of the noise.
     """
     directions = unit(centred)
-    return (directions - (p_context / p_context.sum()).astype(directions.dtype) @ directions).astype(
-        np.float32
-    )
+    directions -= (p_context / p_context.sum()).astype(directions.dtype) @ directions
+    return directions.astype(np.float32, copy=False)
 
 
 def summed_features(counts: csr_array, phi: NDArray[np.float32]) -> NDArray[np.float32]:

@@ -31,7 +31,6 @@ def explain(asking: Asking, words: Words, top: int, search: bool) -> Record:
 def _explained(asking: Asking, words: Words, top: int, search: bool) -> Record:
     run, model, given, expected = asking.run, asking.model, words[:3], words[3:]
     a, a_star, b = given
-    model.hold()
     model.w(run.ids(words))  # raises for a word that it lacks
     scores = model.analogy_cosines(run.ids(given))
     nearest = model.best(scores, top, given)

@@ -5,7 +5,7 @@ The JVM handles Parquet a row at a time, and takes over ten times as long.
 
 import json
 import uuid
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
@@ -75,9 +75,16 @@ class Filter:
                 start, stop = pa.array([values.start, values.stop], batch[name].type)  # or all are widened
                 mask = pc.and_(pc.greater_equal(batch[name], start), pc.less(batch[name], stop))
             else:
-                mask = pc.is_in(batch[name], value_set=self._arrays[name])
+                mask = pc.is_in(batch[name], value_set=self._within(name, batch[name]))
             batch = batch if mask.true_count == len(batch) else batch.filter(mask)
         return batch
+
+    def _within(self, name: str, column: pa.Array) -> pa.Array:
+        """The wanted values between the column's ends, since Arrow hashes all that it gets for each batch."""
+        values, ends = self.wanted[name], pc.min_max(column).as_py()
+        if ends["min"] is None:
+            return self._arrays[name][:0]
+        return self._arrays[name][bisect_left(values, ends["min"]) : bisect_right(values, ends["max"])]
 
 
 def _sorted(values: Collection[Any], kind: pa.DataType) -> list[Any]:
