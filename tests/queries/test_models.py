@@ -65,6 +65,19 @@ def test_the_weighted_model_answers_as_gensim_does_on_its_export(run, location, 
     assert json.loads(run("finding", location, "--model", "weighted", "--json"))["model"] == "weighted"
 
 
+@pytest.mark.parametrize("name", ["pmi", "weighted"])
+@pytest.mark.parametrize("words", [ANALOGY, ("man", "king", "woman", "car")])
+def test_vectors_too_large_to_hold_give_the_same_answer(location, monkeypatch, name, words):
+    held = open_run(location).explain(*words, model=name)
+    monkeypatch.setattr("analogies_spark.analysis.models._FLOATS_HELD", 0)
+    streamed = open_run(location).explain(*words, model=name)
+    assert (streamed["rival"], streamed["standing"]) == (held["rival"], held["standing"])
+    assert streamed["lead"] == pytest.approx(held["lead"], abs=1e-5)
+    for part in ("nearest", "candidates"):
+        ranks, expected = ([(e["word"], e["rank"]) for e in answer[part]] for answer in (streamed, held))
+        assert ranks == expected
+
+
 def test_a_remainder_that_dominates_is_said_in_words(run, location, truth, tmp_path):
     noise = np.random.default_rng(0).normal(size=(len(truth.words), 8))
     lines = (" ".join([word, *map(str, row)]) + "\n" for word, row in zip(truth.words, noise, strict=True))
