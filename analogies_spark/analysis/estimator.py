@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 _LEAST_SHARE_MET = 0.25
 _WORDS_THAT_MAY_MEET = 2_000
+_TOKENS_FOR_ONE_READ = 100_000_000
 
 
 class Estimator:
@@ -63,7 +64,14 @@ class Estimator:
         return sorted((tuple(sorted(self._run.spell(pair))) for pair in pairs), key=set_id)
 
     def _sums_of(self, sets: list["Words"]) -> FoldSums:
-        return self.sums(self._run.counter.counts(sets).by_fold)
+        """Their counts grow with the corpus, so stored ones are read a few at a time."""
+        counter, reads = self._run.counter, 1 + self._run.tokens // _TOKENS_FOR_ONE_READ
+        step = max(1, len(sets) if reads == 1 or counter.unknown(sets) else len(sets) // reads)
+        firsts = range(0, max(len(sets), 1), step)
+        found = [self.sums(counter.counts(sets[first : first + step]).by_fold) for first in firsts]
+        return FoldSums(
+            np.concatenate([each.x for each in found]), np.concatenate([each.n for each in found])
+        )
 
     @cached_property
     def fold_sizes(self) -> np.ndarray:

@@ -78,6 +78,14 @@ def test_vectors_too_large_to_hold_give_the_same_answer(location, monkeypatch, n
         assert ranks == expected
 
 
+def test_the_scale_of_a_large_corpus_is_read_a_few_sets_at_a_time(study, monkeypatch):
+    estimator, counts, reads = study.estimator, study.counter.counts, []
+    monkeypatch.setattr("analogies_spark.analysis.estimator._TOKENS_FOR_ONE_READ", study.tokens // 3)
+    monkeypatch.setattr(study.counter, "counts", lambda sets: reads.append(len(sets)) or counts(sets))
+    assert estimator._measured_scale() == pytest.approx(estimator.scale, rel=1e-5)
+    assert sum(reads) == len(estimator.reference_sets) >= 4 * max(reads)
+
+
 def test_a_remainder_that_dominates_is_said_in_words(run, location, truth, tmp_path):
     noise = np.random.default_rng(0).normal(size=(len(truth.words), 8))
     lines = (" ".join([word, *map(str, row)]) + "\n" for word, row in zip(truth.words, noise, strict=True))

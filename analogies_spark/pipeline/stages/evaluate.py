@@ -84,6 +84,8 @@ def run(job: Job) -> Evaluated:
         if predicted and not model.lacks_parts
     ]
     store_word_parts(job, tables, wanted, is_afresh or _is_of_format_1(job))
+    job.progress.step("the distance between unrelated sets")
+    scale = tables.estimator.scale if question_sets else np.nan
     analogies, relations = [ANALOGIES.schema.empty_table()], []
     for question_set, answers in zip(question_sets, predicted, strict=True):
         rows, pooled = _evaluate(job, dict(zip(models, answers, strict=True)), question_set)
@@ -105,7 +107,6 @@ def run(job: Job) -> Evaluated:
     rated = [each.name for each in job.files.similarities]
     store(SIMILARITIES, _table(SIMILARITIES, ratings), {"model": names, "similarity_set": rated})
     store(LINEAR_MAPS, _table(LINEAR_MAPS, fits), {"model": names})
-    scale = tables.estimator.scale if question_sets else np.nan
     earlier = Evaluated() if is_afresh else before
     others = sorted({*earlier.other_models, *(fit["model"] for fit in fits)})
     gone = {f"questions/{name}" for name in removed}
