@@ -9,6 +9,7 @@ from scipy.sparse import csr_array
 from analogies_spark.counting.word_sets import set_id
 from analogies_spark.evidence.folds import FOLDS, FoldSums, context_features, fold_sums, has_enough_folds
 from analogies_spark.evidence.scale import MIN_REFERENCE_SETS, meeting_sets, reference_sets, unrelated_scale
+from analogies_spark.shares import Report, reported, unheard
 from analogies_spark.tables.schemas import PMI, TOKEN_IDS, TOKENS
 
 if TYPE_CHECKING:
@@ -39,12 +40,12 @@ class Estimator:
     @cached_property
     def scale(self) -> float:
         """R, or NaN if it is unknown."""
-        return float(self._run.cache.remember("scale", lambda: np.array(self._measured_scale())))
+        return float(self._run.cache.remember("scale", lambda: np.array(self.measured_scale())))
 
-    def _measured_scale(self) -> float:
+    def measured_scale(self, report: Report = unheard) -> float:
         if not self.reference_sets or not self._run.factorization["dim"]:
             return np.nan
-        sums = self._sums_of(self.reference_sets)
+        sums = self._sums_of(self.reference_sets, report)
         scale = unrelated_scale(sums)
         if np.isnan(scale) or has_enough_folds(sums.n).mean() < _LEAST_SHARE_MET:
             # In topical text and item data, words that were paired by rank seldom meet.
@@ -63,12 +64,15 @@ class Estimator:
     def _spelled(self, pairs: np.ndarray) -> list["Words"]:
         return sorted((tuple(sorted(self._run.spell(pair))) for pair in pairs), key=set_id)
 
-    def _sums_of(self, sets: list["Words"]) -> FoldSums:
+    def _sums_of(self, sets: list["Words"], report: Report = unheard) -> FoldSums:
         """Their counts grow with the corpus, so stored ones are read a few at a time."""
         counter, reads = self._run.counter, 1 + self._run.tokens // _TOKENS_FOR_ONE_READ
         step = max(1, len(sets) if reads == 1 or counter.unknown(sets) else len(sets) // reads)
         firsts = range(0, max(len(sets), 1), step)
-        found = [self.sums(counter.counts(sets[first : first + step]).by_fold) for first in firsts]
+        found = [
+            self.sums(counter.counts(sets[first : first + step]).by_fold)
+            for first in reported(firsts, report)
+        ]
         return FoldSums(
             np.concatenate([each.x for each in found]), np.concatenate([each.n for each in found])
         )

@@ -82,7 +82,7 @@ def test_the_scale_of_a_large_corpus_is_read_a_few_sets_at_a_time(study, monkeyp
     estimator, counts, reads = study.estimator, study.counter.counts, []
     monkeypatch.setattr("analogies_spark.analysis.estimator._TOKENS_FOR_ONE_READ", study.tokens // 3)
     monkeypatch.setattr(study.counter, "counts", lambda sets: reads.append(len(sets)) or counts(sets))
-    assert estimator._measured_scale() == pytest.approx(estimator.scale, rel=1e-5)
+    assert estimator.measured_scale() == pytest.approx(estimator.scale, rel=1e-5)
     assert sum(reads) == len(estimator.reference_sets) >= 4 * max(reads)
 
 

@@ -84,8 +84,10 @@ def run(job: Job) -> Evaluated:
         if predicted and not model.lacks_parts
     ]
     store_word_parts(job, tables, wanted, is_afresh or _is_of_format_1(job))
-    job.progress.step("the distance between unrelated sets")
-    scale = tables.estimator.scale if question_sets else np.nan
+    scale = np.nan
+    if question_sets:
+        job.progress.step("the distance between unrelated sets")
+        scale = tables.estimator.scale = tables.estimator.measured_scale(job.progress.share)
     analogies, relations = [ANALOGIES.schema.empty_table()], []
     for question_set, answers in zip(question_sets, predicted, strict=True):
         rows, pooled = _evaluate(job, dict(zip(models, answers, strict=True)), question_set)
