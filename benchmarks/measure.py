@@ -37,8 +37,8 @@ class Measured:
     def peak_gb(self, start: float = 0, end: float = float("inf")) -> float | None:
         return max((each.tree / 1e9 for each in self.samples if start <= each.time <= end), default=None)
 
-    def driver_peak_gb(self) -> float:
-        return max(each.driver for each in self.samples) / 1e9
+    def driver_peak_gb(self, start: float = 0, end: float = float("inf")) -> float:
+        return max((each.driver for each in self.samples if start <= each.time <= end), default=0) / 1e9
 
     def task_peak_gb(self) -> float:
         return max(each.largest_task for each in self.samples) / 1e9

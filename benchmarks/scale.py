@@ -60,7 +60,10 @@ def run(work: Path, tokens: int) -> Measured:
     show(
         ["stage", "seconds", "peak GB"], [["whole job", job.seconds, job.peak_gb()], *by_stage(location, job)]
     )
-    print(f"The driver, Python and the JVM together, peaks at {job.driver_peak_gb():.2f} GB.\n")
+    print(f"The driver, Python and the JVM together, peaks at {job.driver_peak_gb():.2f} GB.")
+    for row in reading.runs(location):
+        end = row["finished_at"].timestamp()
+        print(f"  in {row['stage']}: {job.driver_peak_gb(end - row['duration'], end):.2f}")
     show_tasks(work / f"events-{tokens}")
     sizes = {name: sum(f.stat().st_size for f in (location / name).glob("*.parquet")) for name in rows}
     show(["table", "GB"], [[name, size / 1e9] for name, size in sizes.items() if size > 5e7])
