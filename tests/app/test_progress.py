@@ -79,5 +79,5 @@ def test_each_of_evaluates_own_steps_reports_to_its_end(run, small_run, tmp_path
     heard = {}
     monkeypatch.setattr(Progress, "share", lambda self, done: heard.setdefault(self._step, []).append(done))
     run("evaluate", "--output", location, "--margin", 0.3)
-    assert [step.split()[0] for step in heard] == ["answering", "error", "how"]
+    assert [step.split()[0] for step in heard] == ["answering", "the", "error", "how"]
     assert all(shares == sorted(shares) and shares[-1] == pytest.approx(1) for shares in heard.values())
