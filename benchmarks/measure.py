@@ -5,7 +5,7 @@ import os
 import subprocess
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -93,12 +93,12 @@ def cooccur(glove: Path, corpus: Path, min_count: int, work: Path) -> tuple[Meas
     return measure([glove / "cooccur", *flags], corpus, pairs), pairs.stat().st_size // 16
 
 
-def by_stage(location: Path, run: Measured) -> list[list]:
+def by_stage(location: Path, run: Measured, peak: Callable = Measured.peak_gb) -> list[list]:
     """The stage, its seconds and its peak memory."""
     rows = []
     for row in runs(location):
         end = row["finished_at"].timestamp()
-        rows.append([f"  {row['stage']}", row["duration"], run.peak_gb(end - row["duration"], end)])
+        rows.append([f"  {row['stage']}", row["duration"], peak(run, end - row["duration"], end)])
     return rows
 
 

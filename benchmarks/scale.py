@@ -61,9 +61,7 @@ def run(work: Path, tokens: int) -> Measured:
         ["stage", "seconds", "peak GB"], [["whole job", job.seconds, job.peak_gb()], *by_stage(location, job)]
     )
     print(f"The driver, Python and the JVM together, peaks at {job.driver_peak_gb():.2f} GB.")
-    for row in reading.runs(location):
-        end = row["finished_at"].timestamp()
-        print(f"  in {row['stage']}: {job.driver_peak_gb(end - row['duration'], end):.2f}")
+    show(["stage", "seconds", "the driver's peak GB"], by_stage(location, job, Measured.driver_peak_gb))
     show_tasks(work / f"events-{tokens}")
     sizes = {name: sum(f.stat().st_size for f in (location / name).glob("*.parquet")) for name in rows}
     show(["table", "GB"], [[name, size / 1e9] for name, size in sizes.items() if size > 5e7])

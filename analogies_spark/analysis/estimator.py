@@ -82,11 +82,9 @@ class Estimator:
         """The number of tokens in each fold."""
 
         def add_up() -> np.ndarray:
-            sizes, is_coded = (
-                np.zeros(FOLDS),
-                TOKEN_IDS.name in self._run.versions,
-            )  # It has fewer row groups.
-            for blocks in self._run.scan(TOKEN_IDS if is_coded else TOKENS, ["fold", "length"]):
+            table = TOKEN_IDS if TOKEN_IDS.name in self._run.versions else TOKENS  # It has fewer row groups.
+            sizes = np.zeros(FOLDS)
+            for blocks in self._run.scan(table, ["fold", "length"]):
                 sizes += np.bincount(blocks["fold"].to_numpy(), blocks["length"].to_numpy(), FOLDS)
             return sizes
 

@@ -4,7 +4,6 @@ import argparse
 import json
 
 from analogies_spark.cli.commands import Commands, add_command, add_location, add_model
-from analogies_spark.threads import share_one_heap
 
 
 def register(commands: Commands) -> None:
@@ -19,6 +18,8 @@ def register(commands: Commands) -> None:
 
 
 def _finding(arguments: argparse.Namespace) -> None:
+    from analogies_spark.threads import share_one_heap
+
     share_one_heap()
     from analogies_spark.analysis.run import StoredRun
     from analogies_spark.finding.analysis import find
