@@ -25,7 +25,8 @@ def programs(name):
     folder = ROOT / f".venv-{name}"
     if not folder.exists():
         uv("venv", "--python", _python_for(name), folder)
-    uv("pip", "install", "--python", folder, *_REQUIREMENTS[name])
+    # As pip does. Where Python may not write bytecode, each process would spend seconds on its imports.
+    uv("pip", "install", "--python", folder, "--compile-bytecode", *_REQUIREMENTS[name])
     return folder / "bin"
 
 
