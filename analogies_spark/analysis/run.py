@@ -150,7 +150,7 @@ class StoredRun(Snapshot):
             remedy = f"the corpus has it as separate words: {', '.join(map(repr, parts[:MAX_SET_SIZE]))}."
             remedy += " A run with --phrases can join them." if self.rule.tokenizer == "words" else ""
         elif close:
-            remedy = f"did you mean {' or '.join(map(repr, close))}?"
+            remedy = f"did you mean {' or '.join(map(repr, close))}? A rare word needs a lower --min-count."
         raise AnalogiesError(f"{self.location}: {entry[:100]!r} is not in the vocabulary; {remedy}")
 
     def _is_phrase(self, word: str) -> bool:

@@ -46,7 +46,19 @@ def as_text(found: Record) -> str:
         "  paraphrase     {paraphrase}\n  σ of one set   {sigma_each}\n  σ(W) − σ(W*)   {sigma_net}"
     ).format(**{name: _interval(each) for name, each in found["mean_errors"].items()})
     parts = *_paraphrase(found), *_dependence(found), *_failure(found), *_association(found["association"])
-    return "\n\n".join((opening, means, *parts))
+    return "\n\n".join((opening, _in_short(found), means, *parts))
+
+
+def _in_short(found: Record) -> str:
+    kin = next(row for row in found["paraphrase"] if row["control"] == "same_category")
+    within, between = (is_negative(found["association"][name]["partial"]) for name in ("within", "between"))
+    answers = {
+        "Is the right answer a better paraphrase than others of its kind?": _answer(kin["corrected"], 0.5),
+        "Does accuracy fall as the paraphrase error rises, within categories?": within,
+        "And between whole categories?": between,
+    }
+    lines = (f"  {question} {(answer or _TOO_LITTLE).capitalize()}." for question, answer in answers.items())
+    return "\n".join(("In short, from sections 1 and 4:", *lines))
 
 
 def _standings(found: Record | None) -> str:
@@ -88,7 +100,7 @@ def _dependence(found: Record) -> tuple[str, ...]:
         "2. Do the dependence terms cancel more for the right b* than for a control?\n"
         "   The share that cancels for the right b*, and then its gain over each control.\n"
         f"   σ − τ covers the {FREQUENT_CONTEXTS:,} most frequent contexts. Smoothing makes it cancel\n"
-        "   even for conditionally independent words, so its answer rests on the excess over those.",
+        "   even for conditionally independent words, so its answer is about the excess column.",
         text_table(("term", "λ", "control", "observed", "if independent", "excess", "answer"), rows),
     )
 

@@ -9,7 +9,7 @@ from analogies_spark.counting.word_sets import set_id
 from analogies_spark.errors import AnalogiesError
 from analogies_spark.formats.text_table import cell
 from analogies_spark.questions.asking import Record
-from analogies_spark.questions.wording import braces, group_note, prose
+from analogies_spark.questions.wording import braces, group_note, prose, times
 from analogies_spark.tables.schemas import WORD_SETS
 
 MAX_PASSAGES = 200_000
@@ -47,17 +47,16 @@ def as_text(answer: Record) -> str:
         answer["total"],
         answer["passages"],
     )
-    times = "once" if total == 1 else f"{total:,} times"
     group = group_note(answer["group"]) if answer["group"] else ""
     if not total:
         return prose(
             f"{words} never occurs within one window{f' of {cell(context)}' if context else ''}.", group
         )
     if context is None:
-        opening = f"{words} occurs within one window {times}: that is its support."
+        opening = f"{words} occurs within one window {times(total)}: that is its support."
     else:
         opening = (
-            f"{words} occurs within the window of {cell(context)} {times}. "
+            f"{words} occurs within the window of {cell(context)} {times(total)}. "
             f"The weights on the left add up to the count N(W, c) = {answer['count']:,.6g}."
         )
     key = "The words are in [brackets]" + (", and the context is in <angles>." if context else ".")

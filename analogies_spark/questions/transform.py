@@ -147,15 +147,26 @@ def _searched(answer: Record) -> str:
     )
     notes = [
         wording.scale_note(answer),
-        "Half of the corpus chose and ranked the parameters, and the other half gave these estimates.",
-        "The cosine is between w⁺ − w⁻ and w_x* − w_x. Test parameters in full with --add and --remove.",
+        "Half of the corpus chose and ranked the rows, and the other half gave these estimates.",
+        "The cosine is between the vectors W⁺ − W⁻ and x* − x. Test a row in full with --add and --remove.",
     ]
     if not answer["parameters"]:
         cause = (
             "these words meet the others too seldom" if answer["scale"] else "none can be ranked without R"
         )
         notes[1:] = [f"No parameters were found: {cause}."]
-    return wording.page(text_table(["W⁺", "W⁻", "pair", *wording.ESTIMATE, "cosine"], rows), "\n".join(notes))
+    table = text_table(["W⁺", "W⁻", "pair", *wording.ESTIMATE, "cosine"], rows)
+    return wording.page(_conclusion(answer["parameters"]), table, "\n".join(notes))
+
+
+def _conclusion(parameters: list[Record]) -> str:
+    working = (each for each in parameters if all(pair["verdict"] == "paraphrase" for pair in each["pairs"]))
+    if best := next(working, None):
+        found = f"W⁺ = {wording.braces(best['add'])} and W⁻ = {wording.braces(best['remove'])} transform"
+    else:
+        found = "No choice of W⁺ and W⁻ is shown to transform"
+    meaning = "They do so if x with the added word W⁺ has the same contexts as x* with the removed word W⁻."
+    return wording.prose(f"{found} every pair x → x*.", meaning)
 
 
 def _tested(answer: Record) -> str:

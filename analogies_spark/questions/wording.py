@@ -29,8 +29,8 @@ _BOTH_HOLD = (
 def account(each: Record, answer: Record, remark: str = "") -> str:
     """The two sets, and the verdict on them."""
     sets = (
-        f"The paper compares two sets: W = {braces(each['set'])} occurs {each['support']:,} times "
-        f"(its support) and W* = {braces(each['set_star'])} {each['support_star']:,} times."
+        f"The paper compares two sets: W = {braces(each['set'])} occurs {times(each['support'])} "
+        f"(its support) and W* = {braces(each['set_star'])} {times(each['support_star'])}."
     )
     meaning = "They are a paraphrase if the same words surround both; that is not “the analogy works”."
     return prose(sets, meaning) + "\n" + prose(*_verdict(each, answer), remark)
@@ -163,6 +163,10 @@ def interval(each: Record, value: str, ends: str) -> str:
 
 def fixed(value: float | None) -> str:
     return "-" if value is None else f"{value:z.2f}"
+
+
+def times(count: int) -> str:
+    return "once" if count == 1 else f"{count:,} times"
 
 
 def braces(words: Iterable[str]) -> str:

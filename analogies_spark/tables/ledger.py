@@ -83,7 +83,7 @@ class Ledger:
         """A run's last record. By default that of the last run to finish, else of the last stage."""
         if not self.index:
             raise AnalogiesError(
-                f"{self._location}: no finished run is here; check the location, or start a `run`."
+                f"{self._location}: no finished run is here; check the location (it comes first), or `run`."
             )
         if run_id == "latest":
             record = self.last()

@@ -169,6 +169,7 @@ def test_enough_questions_get_every_answer(run, small_run, many, monkeypatch):
     any_word, same_category = (row["corrected"] for row in found["paraphrase"][:2])
     assert any_word["low"] > 0.5 and same_category["low"] < 0.5 < same_category["high"]
     assert all(f"\n{number}. " in printing.as_text(found) for number in (1, 2, 3, 4))
+    assert "better paraphrase than others of its kind? Not shown." in printing.as_text(found)
 
 
 def test_the_association_has_each_categorys_stored_figures(study):

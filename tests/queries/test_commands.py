@@ -5,6 +5,7 @@ import pytest
 
 import analogies_spark
 from analogies_spark import api
+from analogies_spark.questions import wording
 
 
 @pytest.fixture
@@ -46,7 +47,8 @@ def test_json_is_the_answer_of_the_api(ask, asked):
         ("paraphrase hot dog", "cancellation"),
         ("paraphrase comet king", "never occurs in the corpus"),
         ("paraphrase man royal --against sovereign", "False positive: the embeddings add up only because C†"),
-        ("transform man king", "royal"),
+        ("transform man king", "W⁺ = {royal} and W⁻ = {} transform every pair x → x*"),
+        ("transform comet king --among 1", "No choice of W⁺ and W⁻ is shown to transform"),
         ("transform comet king --among 1", "No parameters were found"),
         ("transform man king woman queen --add royal", "W⁺ = {royal} and W⁻ = {} transform every pair"),
         ("transform comet king man boy --add royal --error-smoothing 0", "do not transform every pair"),
@@ -59,6 +61,12 @@ def test_an_answer_fits_one_screen(ask, line, expected):
     assert len(printed.splitlines()) <= 42
     assert max(map(len, printed.splitlines())) <= 130
     assert not {"None", "nan"} & set(printed.split())
+
+
+def test_a_set_that_occurs_once_is_said_to():
+    each = {"set": ["a"], "set_star": ["b"], "support": 1, "support_star": 1200}
+    told = wording.account(each | {"paraphrase_error": None, "tokens_needed": None}, {"scale": 1})
+    assert "{a} occurs once" in told and "{b} 1,200 times" in told
 
 
 def test_the_estimate_and_supports_come_before_any_raw_norm(ask):
@@ -79,6 +87,7 @@ def test_a_corpus_cannot_send_the_terminal_its_codes(ask, line):
     ("line", "message"),
     [
         ("explain man kingg woman", "'kingg' is not in the vocabulary; did you mean 'king'"),
+        ("neighbours kingg", "? A rare word needs a lower --min-count"),
         ("neighbours zzzzzz", "lower --min-count"),
         ("neighbours hermit", "never meets another word"),
         ("explain man king", "3 or 4 words, not 2"),
