@@ -21,8 +21,8 @@ STEPS = [
     "joining counts",
     "reading the frequent words",
     "projecting the other",
+    "answering the questions",
     "error terms",
-    "answers of",
 ]
 
 
